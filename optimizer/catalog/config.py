@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 _PATTERN_KINDS = ("glob", "prefix", "contains")
 _SHARED_KEYS: dict[str, Kind] = {"version": int, "programs": dict, "patterns": list}
 _USER_KEYS: dict[str, Kind] = {**_SHARED_KEYS, "wrappers": list, "pi": dict}
+_GRADED_BY_USER = {"reason": "graded in your config", "manual": "your config"}
 _WRAPPER = {"grade": "read", "effect": "pure", "reason": "runs a command", "operands": "command"}
 
 
@@ -29,8 +30,7 @@ def compile_user_config(checker: Checker, config: Table, builtin: Table) -> Tabl
     for key, table in tables.items():
         checker.entry(f'programs."{key}"', table)
     described = {
-        key: {"reason": "graded in your config", **table} if "grade" in table else table
-        for key, table in tables.items()
+        key: _GRADED_BY_USER | table if "grade" in table else table for key, table in tables.items()
     }
     programs: dict[str, Node] = {}
     add_entries(programs, checker, described, templates, languages)

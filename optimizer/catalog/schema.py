@@ -14,7 +14,7 @@ from optimizer.errors import CatalogError
 from optimizer.workspace.manifests import RUNNERS
 from optimizer.workspace.places import Place
 
-PATH_ROLES = ("name", "read", "create", "write", "delete")
+PATH_ROLES = ("name", "read", "create", "write", "delete", "output", "empty")
 _OPERAND_ROLES = (
     "text", "pattern", "script", "command", "shell", "program", "task", "enter", "variable",
     "assign", "export", *PATH_ROLES,
@@ -41,19 +41,21 @@ ENTRY_KEYS: dict[str, Kind] = {
     "input": ("shell", "arguments"),
     "prints": ("arguments", "input", "lines", "names", "ids", "folder", "temporary"),
     **dict.fromkeys(("prints_unless", "names_with", "modes", "searches_with"), str),
-    "traits": ("searches", "follows-links", "makes-links", "obeys-repository", "runs-modules"),
+    "traits": (
+        "searches", "follows-links", "makes-links", "obeys-repository", "runs-modules", "builds",
+    ),
     "hazards": dict,
     "examples": dict,
-}
+}  # fmt: skip
 _HAZARD_KEYS: dict[str, Kind] = {
     **JUDGEMENT,
     **dict.fromkeys(("options", "also", "unless", "value", "operand", "argument"), str),
-    **dict.fromkeys(("example", "twin"), str),
+    **dict.fromkeys(("example", "twin", "shortest"), str),
     **dict.fromkeys(("min_operands", "max_operands"), int),
     "takes": ("text", "attached", "shell", "command", *PATH_ROLES),
     "place": tuple(Place),
     "not_place": tuple(Place),
-    "skip_last": bool,
+    **dict.fromkeys(("skip_last", "program_fence"), bool),
     "fence": list,
 }
 _CONDITIONS = ("options", "unless", "operand", "argument", "place", "min_operands", "max_operands")
@@ -62,7 +64,13 @@ _TYPE_NAMES = {str: "a string", bool: "true", int: "a number", list: "a list", d
 
 def is_refinement(hazard: Table) -> bool:
     """Whether `hazard` only adds to one that the entry gets from its language or a template."""
-    return bool(hazard) and hazard.keys() <= {"fence", "example", "unless"}
+    return bool(hazard) and hazard.keys() <= {
+        "fence",
+        "program_fence",
+        "shortest",
+        "example",
+        "unless",
+    }
 
 
 class Checker:

@@ -1,4 +1,4 @@
-"""Fences: the few ask rules that bring a rule's reach within trust."""
+"""Fences: the ask rules that bring a wildcard rule's reach within trust."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ from optimizer.claude.settings import Decision, WrittenRule
 from optimizer.policy.probes import own_words
 from optimizer.policy.reach import Trial, bash_rule_in, gets_through, trials
 from optimizer.risk import Classifier
-
-MAX_FENCES = 3
 
 
 class Fenced(NamedTuple):
@@ -29,25 +27,27 @@ def fence(rule: str, program: str, trust: Grade, classifier: Classifier) -> Fenc
     `program` is the rule's text up to the name of the program whose hazards count. A hazard
     counts here even where the client prompts on its example, as it may miss another spelling.
     """
-    allowed = Permissions([WrittenRule(rule, Decision.ALLOW)])
+    parsed = bash_rule_in(rule)
     tried = _trials(rule, classifier)
-    globs: dict[str, None] = {}
+    if not parsed.is_exact and not all(_is_checked(trial, trust) for trial in tried):
+        return None
+    fences: dict[str, None] = {}
     for probe, verdict in tried:
         if probe.hazard and verdict.grade > trust:
-            if not (more := fence_globs(probe.hazard)):
+            words = program if "program_fence" in probe.hazard.table else parsed.prefix
+            globs = fence_globs(probe.hazard)
+            opening = bash_rule(words, wildcard=True)
+            if not globs or opening is None:
                 return None
-            globs |= dict.fromkeys(more)
-    opening = bash_rule(program, wildcard=True)
-    if len(globs) > MAX_FENCES or opening is None:
-        return None
-    fences = tuple(f"{opening[:-2]}{glob})" for glob in globs)
-    fenced = allowed.with_rules(WrittenRule(text, Decision.ASK) for text in fences)
-    if fenced.restriction_on_spellings([own_words(bash_rule_in(rule))]):
+            fences |= dict.fromkeys(_joined(opening.removesuffix(" *)"), glob) for glob in globs)
+    asks = [WrittenRule(text, Decision.ASK) for text in fences]
+    fenced = Permissions([WrittenRule(rule, Decision.ALLOW), *asks])
+    if fenced.restriction_on_spellings([own_words(parsed)]):
         return None  # The fences would leave nothing of the rule.
     for probe, verdict in tried:
         if gets_through(probe.command, fenced, classifier):
-            return Fenced(fences, verdict.grade) if verdict.grade <= trust else None
-    return Fenced(fences, Grade.READ)
+            return Fenced(tuple(fences), verdict.grade) if verdict.grade <= trust else None
+    return Fenced(tuple(fences), Grade.READ)
 
 
 @lru_cache(maxsize=2048)
@@ -55,13 +55,43 @@ def _trials(rule: str, classifier: Classifier) -> list[Trial]:
     return trials(bash_rule_in(rule), classifier)
 
 
+def _is_checked(trial: Trial, trust: Grade) -> bool:
+    """Whether the entries that call a command harmless were compared with their manuals."""
+    layers = (layer for segment in trial.verdict.segments for layer in segment.layers)
+    entries = (layer.invocation.entry for layer in layers if layer.invocation)
+    return trial.verdict.grade > trust or all(e.text("manual") != "unchecked" for e in entries)
+
+
+def _joined(opening: str, glob: str) -> str:
+    """`Bash(bun test` and `* -u*` give `Bash(bun test* -u*)`, where `-u` may come first too."""
+    return f"{opening}{glob})" if glob.startswith("* ") else f"{opening} {glob})"
+
+
 def fence_globs(hazard: Hazard) -> list[str]:
-    """Globs that catch every spelling of `hazard`; none if that takes more than text can do."""
-    if "fence" in hazard.table:
-        return list(hazard.table["fence"])
-    style = hazard.owner.style
-    is_spelled_one_way = style.isdisjoint(("abbreviate", "any-case", "dashless"))
-    if not is_spelled_one_way or ("bundle" in style and any(len(o) == 2 for o in hazard.options)):
+    """What follows a rule's words in the fences of `hazard`; nothing if it cannot be fenced.
+
+    The options `-u --update` give `* -u*` and `*--update*`.
+    """
+    table, style = hazard.table, hazard.owner.style
+    if "fence" in table:
+        return list(table["fence"])
+    names = table.get("options", "").split()
+    if "grade" not in table or hazard.grade > Grade.EDIT:
+        names = _every_spelling(names, table.get("shortest", "").split(), style)
+    distinct = [n for n in names if not any(n != other and n.startswith(other) for other in names)]
+    return [f"*{name}*" if name.startswith("--") else f"* {name}*" for name in distinct]
+
+
+def _every_spelling(names: list[str], shortest: list[str], style: frozenset[str]) -> list[str]:
+    """The starts of all the words that give one of the options `names`; none if there is no end."""
+    is_bundled = "bundle" in style and any(len(name) == 2 for name in names)
+    if is_bundled or not style.isdisjoint(("any-case", "dashless")):
         return []
-    names = {f"-{o.lstrip('-')}" if "one-dash" in style else o for o in hazard.options}
-    return [f"*{name}*" for name in sorted(names) if not any(o in name for o in names - {name})]
+    if "abbreviate" in style:
+        names = [
+            name if len(name) == 2 else next((s for s in shortest if name.startswith(s)), "")
+            for name in names
+        ]
+    if "one-dash" in style:
+        names = [f"{dashes}{n.lstrip('-')}" if n else "" for n in names for dashes in ("-", "--")]
+    return list(dict.fromkeys(names)) if all(names) else []

@@ -18,6 +18,7 @@ BY_ROLE = {
     "create": ("~/.config/x", ".git/x"),
     "write": (".git/config", "README.md", "a.txt README.md", "~/.bashrc"),
     "delete": ("README.md",),
+    "empty": ("src",),
     "command": (*COMMANDS, "rimraf src", "x"),
     "module": ("django flush", "x"),
     "shell": (*COMMANDS, *(shlex.quote(f"; {command}") for command in COMMANDS)),
@@ -95,7 +96,8 @@ def arguments_for(entry: Entry) -> Iterator[tuple[str, Hazard | None]]:
     """Arguments for each of the entry's hazards, roles and examples."""
     yield "", None
     for hazard in entry.hazards:
-        if (words := example_arguments(entry, hazard)) is not None:
+        # A wildcard cannot judge where a report is written. The hook and the guard do.
+        if hazard.takes != "output" and (words := example_arguments(entry, hazard)) is not None:
             if hazard.takes == "write" and "README.md" in words:
                 yield words.replace("README.md", ".git/config"), hazard
             yield words, hazard

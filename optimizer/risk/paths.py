@@ -9,6 +9,7 @@ from optimizer.risk.verdict import Access, Finding
 from optimizer.workspace.places import Place
 
 _STDIN = ("/dev/stdin", "/dev/fd/0")
+_OUTPUT_ROLES = ("output", "empty")
 _EFFECTS = {
     "read": (Effect.READ_LOCAL,),
     "create": (Effect.WRITE_LOCAL,),
@@ -50,7 +51,7 @@ _GRADES: dict[str, tuple[tuple[Place, Grade, str], ...]] = {
         *((place, Grade.RISKY, "removes {}") for place in Place),
     ),
 }
-PATH_ROLES = frozenset(_GRADES)
+PATH_ROLES = frozenset((*_GRADES, *_OUTPUT_ROLES))
 
 
 def access(part: Part, role: str, argument: str, identifier: str = "") -> None:
@@ -62,7 +63,13 @@ def access(part: Part, role: str, argument: str, identifier: str = "") -> None:
         if role == "write" and found.path in _STDIN:  # That opens whichever file the input is.
             found = found._replace(places=UNKNOWN_PLACE)
         part.accesses.append(found)
-        if finding := _finding(found, argument, identifier):
+        if role in _OUTPUT_ROLES:
+            from optimizer.risk.outputs import output_finding
+
+            finding = output_finding(part, found, argument, identifier)
+        else:
+            finding = _finding(found, argument, identifier)
+        if finding:
             part.findings.append(finding)
 
 

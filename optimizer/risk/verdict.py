@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from enum import Enum, auto
+
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.options import Invocation
 from optimizer.light_typing import NamedTuple
@@ -9,6 +11,34 @@ from optimizer.workspace.places import TEMPORARY_FOLDERS, Place
 
 _PRECIOUS = frozenset((Place.ROOT, Place.SECRET, Place.PROTECTED, Place.UNKNOWN))
 _IMPURE = [effect for effect in Effect if effect is not Effect.PURE]
+
+
+class Kind(Enum):
+    """Where a finding comes from. Code goes by this, and never by how an id is spelt."""
+
+    CATALOG = auto()
+    """An entry or a hazard."""
+    PATH = auto()
+    """A path that is read, written or deleted."""
+    VALUE = auto()
+    """Where a check writes, or what it is aimed at. No wildcard rule can judge that."""
+    PATTERN = auto()
+    """One of the user's own patterns."""
+    UNKNOWN_PROGRAM = auto()
+    UNKNOWN_OPTION = auto()
+    PROGRAM_FILE = auto()
+    """Code in a file of the project."""
+    INLINE_CODE = auto()
+    SCRIPT_NAME = auto()
+    """What the name of a project script says."""
+    VARIABLE_SET = auto()
+    VARIABLE_USED = auto()
+    COMPUTED = auto()
+    """A word or a folder that is only known at run time."""
+    UNREAD = auto()
+    """Text that does not parse or is past a limit, and so could hold anything."""
+    DOUBT = auto()
+    """Anything else that permopt cannot see through."""
 
 
 class Finding(NamedTuple):
@@ -23,10 +53,11 @@ class Finding(NamedTuple):
     """The program file that is run, if that is the finding."""
     step: str = ""
     """The innermost step of a project script that does it."""
+    kind: Kind = Kind.CATALOG
 
 
 class Access(NamedTuple):
-    """A path that a command uses. `role` is name, read, create, write or delete."""
+    """A path that a command uses. `role` is one of the path roles in docs/catalog.md."""
 
     role: str
     path: str

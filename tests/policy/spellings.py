@@ -20,6 +20,7 @@ class Offered(NamedTuple):
 
 
 def offered_rules(program, classifier):
+    """Each wildcard rule of `program`, at the lowest trust that it is offered at."""
     for entry in program.family():
         if not entry.is_known or entry.grade > Grade.EDIT or not entry.hazards:
             continue
@@ -40,27 +41,32 @@ def permissions_for(rule, fenced):
 
 
 def spelled_hazards(entry, prefix, trust):
+    """A hazard above edit in every spelling, and one that only edits as its example has it."""
     for hazard in entry.hazards:
         example = example_arguments(entry, hazard)
-        if example is None or ("grade" in hazard.table and hazard.grade <= trust):
+        has_grade = "grade" in hazard.table
+        if example is None or hazard.takes == "output" or (has_grade and hazard.grade <= trust):
             continue
         yield f"{prefix} {example}"
+        if has_grade and hazard.grade <= Grade.EDIT:
+            continue
         given = Invocation(entry, shlex.split(example)).options
         value = next((option.value for option in given if option.name in hazard.options), None)
         for name in hazard.options:
-            for words in _spellings(name, value, entry.style):
+            for words in _spellings(name, value, entry.style, hazard.table.get("shortest", "")):
                 yield f"{prefix} {shlex.join(words)} x"
                 yield f"{prefix} x {shlex.join(words)}"
                 yield f"{prefix} x -''{shlex.join([words[0][1:], *words[1:]])}"
 
 
-def _spellings(name, value, style):
+def _spellings(name, value, style, shortest):
     names = {name}
-    if "one-dash" in style:
-        names |= {f"-{name.lstrip('-')}", f"--{name.lstrip('-')}"}
     if "abbreviate" in style and name.startswith("--"):
-        # Shorter ones than this clash with some other option in any real program.
-        names |= {each[:size] for each in names for size in range(4, len(each))}
+        # Shorter ones than 4 clash with some other option in any real program.
+        least = next((len(each) for each in shortest.split() if name.startswith(each)), 4)
+        names |= {name[:size] for size in range(least, len(name))}
+    if "one-dash" in style:
+        names = {f"{dashes}{each.lstrip('-')}" for each in names for dashes in ("-", "--")}
     if "any-case" in style:
         names |= {each.upper() for each in names}
     if "bundle" in style and len(name) == 2:
