@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from optimizer.changes.files import is_managed
-from optimizer.claude.settings import Scope, SettingsFile, read_settings, settings_path
+from optimizer.claude.settings import Scope, SettingsFile, read_settings, settings_path, usual_start
 from optimizer.policy.project import Project, open_project, project_under
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
@@ -21,7 +21,7 @@ _SCOPES = {"settings.json": Scope.PROJECT, "settings.local.json": Scope.LOCAL}
 def in_force(folders: Iterable[str]) -> list[Project]:
     """The projects around `folders`, and each of their worktrees that has rules of its own."""
     projects = []
-    for workspace in dict.fromkeys(map(workspace_of, folders)):
+    for workspace in dict.fromkeys(usual_start(workspace_of(folder)) for folder in folders):
         project = open_project(workspace)
         projects.append(project)
         known = {file.path for file in project.files}

@@ -10,6 +10,8 @@ class Vague(str):
     """It is a pattern for file names, and otherwise known."""
     is_listed = False
     """It comes from a listing of the project's files, so it names no secret on purpose."""
+    is_id = False
+    """All that is unknown of it is a number or a hash, for which its text has a 0."""
     may_be_option = False
     may_be_several = False
 
@@ -29,12 +31,13 @@ def vague(
     *,
     is_glob: bool = False,
     is_listed: bool = False,
+    is_id: bool = False,
     may_be_option: bool = False,
     may_be_several: bool = False,
 ) -> Vague:
     """A `Vague` argument with the given doubts."""
     argument = Vague(text)
-    argument.is_glob, argument.is_listed = is_glob, is_listed
+    argument.is_glob, argument.is_listed, argument.is_id = is_glob, is_listed, is_id
     argument.may_be_option, argument.may_be_several = may_be_option, may_be_several
     return argument
 

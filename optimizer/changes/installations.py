@@ -6,7 +6,7 @@ import subprocess
 from typing import Any, NamedTuple
 
 from optimizer.changes.pi import extension_launch, extension_path
-from optimizer.claude.settings import Scope, SettingsFile, settings_in_force
+from optimizer.claude.settings import Scope, SettingsFile, settings_in_force, usual_start
 from optimizer.hook.entry import TIMEOUT_SECONDS, Launch, own_groups, switched_off_by
 from optimizer.hook.grading import usable_catalog
 from optimizer.hook.options import EVENT, SWITCH, THRESHOLDS
@@ -46,7 +46,7 @@ class Installation(NamedTuple):
 
 def installations(workspace: Workspace, agent: str | None, scope: str | None) -> list[Installation]:
     """Those in force in `workspace`, of any agent or scope where that is None, each tested."""
-    files = settings_in_force(workspace)
+    files = settings_in_force(usual_start(workspace))
     found = [
         Installation(
             "claude",
@@ -106,6 +106,7 @@ def _answer(installation: Installation, command: str, workspace: Workspace) -> s
     event: dict[str, Any] = {"cwd": cwd, "command": command}
     if installation.agent == "claude":
         event = {"cwd": cwd, "hook_event_name": EVENT, "permission_mode": "default"}
+        event |= {"transcript_path": "", "tool_use_id": "self-test"}
         event |= {"tool_name": "Bash", "tool_input": {"command": command}}
     environment = {name: value for name, value in os.environ.items() if name not in OVERRIDES}
     try:

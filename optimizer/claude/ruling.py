@@ -21,6 +21,8 @@ class Cause(StrEnum):
     OUTSIDE_PATH = "outside-path"
     GUARDED = "guarded"
     """A check of the client's own that no wildcard rule lifts."""
+    UNTRUSTED = "untrusted-workspace"
+    """The project's settings would allow it, if the user trusted the folder."""
 
 
 class PartRuling(NamedTuple):

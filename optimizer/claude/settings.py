@@ -17,7 +17,7 @@ from optimizer.claude.settings_values import Keys, bad_values
 from optimizer.light_typing import Any
 from optimizer.workspace import Workspace
 from optimizer.workspace.folders import claude_folder
-from optimizer.workspace.paths import is_within, native
+from optimizer.workspace.paths import native
 
 __all__ = [
     "Decision",
@@ -33,6 +33,8 @@ __all__ = [
     "settings_in_force",
     "settings_path",
     "settings_text",
+    "settings_that_may_apply",
+    "usual_start",
 ]
 
 _MANAGED_FOLDERS = {
@@ -58,12 +60,36 @@ def settings_path(scope: Scope, workspace: Workspace) -> str:
     return os.path.normpath(os.path.join(native(workspace.root), ".claude", _PROJECT_FILES[scope]))
 
 
-def settings_in_force(workspace: Workspace, *, lines: bool = True) -> tuple[SettingsFile, ...]:
-    """The existing files that the client loads, from the highest precedence down."""
-    files = [read_settings(path, scope, lines=lines) for path, scope in _sources(workspace)]
+def settings_in_force(workspace: Workspace) -> tuple[SettingsFile, ...]:
+    """The files that a client started in `workspace.cwd` loads, from the highest precedence down.
+
+    It takes both project files from that folder, and the local one from the main worktree too.
+    """
+    start, root = workspace.cwd, workspace.root
+    own = [(Scope.LOCAL, start), (Scope.LOCAL, root), (Scope.PROJECT, start)]
+    files = [read_settings(path, scope) for path, scope in _sources(workspace, own)]
     if _only_managed_rules(files):
         files = [f if f.scope is Scope.MANAGED else f._replace(rules=()) for f in files]
     return tuple(files)
+
+
+def settings_that_may_apply(workspace: Workspace, cwd: str) -> list[SettingsFile]:
+    """Every file that may bind a client that started in `workspace.cwd` and is now in `cwd`."""
+    folders = dict.fromkeys(
+        [*workspace.folders_down_to(workspace.cwd), *workspace.folders_down_to(cwd)]
+    )
+    own = [(scope, folder) for scope in _PROJECT_FILES for folder in folders]
+    return [read_settings(path, scope, lines=False) for path, scope in _sources(workspace, own)]
+
+
+def usual_start(workspace: Workspace) -> Workspace:
+    """Where sessions start for someone in `workspace.cwd`: the nearest folder with settings."""
+    top = workspace.root_of(workspace.cwd)
+    for folder in reversed(workspace.folders_down_to(workspace.cwd)):
+        paths = (settings_path(scope, workspace._replace(root=folder)) for scope in _PROJECT_FILES)
+        if folder == top or any(map(os.path.exists, paths)):
+            return workspace._replace(cwd=folder)
+    return workspace
 
 
 def read_settings(path: str, scope: Scope = Scope.GIVEN, *, lines: bool = True) -> SettingsFile:
@@ -168,11 +194,10 @@ def _only_managed_rules(files: list[SettingsFile]) -> bool:
     return value is not False and value != "false"
 
 
-def _sources(workspace: Workspace) -> list[tuple[str, Scope]]:
-    worktrees = [tree for tree in workspace.worktrees if is_within(workspace.cwd, tree)]
-    checkouts = [workspace._replace(root=root) for root in (*worktrees, workspace.root)]
+def _sources(workspace: Workspace, own: list[tuple[Scope, str]]) -> list[tuple[str, Scope]]:
+    """The files that exist: the managed ones, those of the folders `own`, and the user's."""
     sources = [(path, Scope.MANAGED) for path in reversed(_managed_paths(workspace))]
-    sources += [(settings_path(s, c), s) for s in _PROJECT_FILES for c in checkouts]
+    sources += [(settings_path(s, workspace._replace(root=folder)), s) for s, folder in own]
     sources.append((settings_path(Scope.USER, workspace), Scope.USER))
     # In the home folder the project's file is the user's file, and counts as the latter.
     distinct = {os.path.realpath(path): (path, s) for path, s in sources if os.path.exists(path)}

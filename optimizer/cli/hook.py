@@ -12,7 +12,7 @@ from optimizer.changes import Change
 from optimizer.changes.hook import plan_hook
 from optimizer.changes.installations import Installation, installations
 from optimizer.changes.pi import extension_path, plan_extension
-from optimizer.claude.settings import Scope, settings_in_force, settings_path
+from optimizer.claude.settings import Scope, settings_in_force, settings_path, usual_start
 from optimizer.cli.options import json_option, yes_option
 from optimizer.cli.reading import load_history
 from optimizer.cli.writing import write
@@ -119,7 +119,7 @@ def status(scope: str | None, agent: str | None, as_json: bool) -> None:
     if as_json:
         print_json(status_data(found))
     else:
-        files = () if agent == "pi" else settings_in_force(workspace)
+        files = () if agent == "pi" else settings_in_force(usual_start(workspace))
         given = (f" --{k} {v}" for k, v in (("scope", scope), ("agent", agent)) if v)
         offer = "permopt hook install" + "".join(given)
         print_status(found, [file.path for file in files if file.is_dropped], offer)

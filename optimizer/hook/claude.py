@@ -13,6 +13,8 @@ from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
 from optimizer.workspace.project import workspace_of
 
+_PLAIN_INPUT = frozenset(("command", "description", "timeout", "run_in_background"))
+
 
 def answer(event: dict[str, Any], options: Options) -> dict[str, Any] | None:
     """Refuse, ask about or approve a Bash call. None leaves it to the client."""
@@ -27,17 +29,32 @@ def answer(event: dict[str, Any], options: Options) -> dict[str, Any] | None:
     workspace = workspace_of(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
     catalog, fault = usable_catalog(workspace.root)
     verdict = Classifier(catalog, workspace).classify(command, cwd=cwd)
-    if objection := _objection(verdict, options, workspace):
+    if objection := _objection(command, verdict, options, workspace):
         return objection
-    # Leaving the client's sandbox is for the user to allow, whatever the command.
-    if fault or verdict.tier == "red" or call.get("dangerouslyDisableSandbox"):
+    # Leaving the client's sandbox, or opening hosts in it, is for the user to allow.
+    asks_for_more = any(call[key] for key in call.keys() - _PLAIN_INPUT)
+    trust = GRADES[options.trust]
+    if fault or verdict.grade > trust or asks_for_more or not _is_from_claude_code(event):
         return None
-    if _approves(command, verdict, GRADES[options.trust], event.get("permission_mode"), workspace):
-        return _reply("allow", f"every part is within {options.trust} trust or your own rules.")
+    from optimizer.claude.settings import settings_that_may_apply
+    from optimizer.policy.approval import Approver
+    from optimizer.policy.links import Resolver
+
+    approver = Approver(settings_that_may_apply(workspace, cwd), workspace, Resolver(workspace))
+    if approver.approves(command, verdict, trust, event["permission_mode"]):
+        return _reply("allow", f"every part is within {options.trust} trust.")
     return None
 
 
-def _objection(verdict: Verdict, options: Options, workspace: Workspace) -> dict[str, Any] | None:
+def _is_from_claude_code(event: dict[str, Any]) -> bool:
+    """Other agents run Claude Code's hooks too, and have deny lists that permopt cannot see."""
+    has_all = event.keys() >= {"permission_mode", "transcript_path", "tool_use_id"}
+    return has_all and event.keys().isdisjoint(("timestamp", "turn_id", "cursor_version"))
+
+
+def _objection(
+    command: str, verdict: Verdict, options: Options, workspace: Workspace
+) -> dict[str, Any] | None:
     ask_at, deny_at = (os.environ.get(name, "").lower() for name in THRESHOLDS)
     if verdict.grade < Grade.DESTRUCTIVE and not (ask_at or deny_at):
         return None
@@ -47,24 +64,9 @@ def _objection(verdict: Verdict, options: Options, workspace: Workspace) -> dict
     installed = Guard.from_level(options.guard)
     guard = Guard(LEVELS.get(ask_at, installed.ask_at), LEVELS.get(deny_at, installed.deny_at))
     alarm = guard.alarm(verdict, Resolver(workspace))
-    return _reply(alarm.decision, reason_for(alarm.segment, alarm.finding)) if alarm else None
-
-
-def _approves(
-    command: str, verdict: Verdict, trust: Grade, mode: object, workspace: Workspace
-) -> bool:
-    from optimizer.claude.settings import settings_in_force
-
-    files = settings_in_force(workspace, lines=False)
-    has_rules = any(file.rules for file in files)
-    if any(file.is_dropped for file in files) or (verdict.grade > trust and not has_rules):
-        return False
-    from optimizer.claude.permissions import Permissions
-    from optimizer.policy.approval import Approver
-    from optimizer.policy.links import Resolver
-
-    approver = Approver(Permissions.of(files), workspace, Resolver(workspace))
-    return approver.approves(command, verdict, trust, str(mode))
+    return (
+        _reply(alarm.decision, reason_for(alarm.segment, alarm.finding, command)) if alarm else None
+    )
 
 
 def _reply(decision: str, reason: str) -> dict[str, Any]:

@@ -24,6 +24,11 @@ _START = (
     "-c",
     "import sys; sys.path.append(sys.argv.pop(1)); from optimizer.hook.main import main; main()",
 )
+_MAIN = "optimizer/hook/main.py"
+_IF_MOVED = (
+    """; echo '{"systemMessage": "permopt has moved, so its hook and guard are off. """
+    """To repair it: permopt hook install"}'"""
+)
 
 
 class Launch(NamedTuple):
@@ -55,8 +60,12 @@ class Launch(NamedTuple):
 
     @property
     def command(self) -> str:
-        """`argv` for a shell. Without `exec`, some shells spend a fork on every call."""
-        return f"exec {shlex.join(self.argv)}"
+        """`argv` for a shell. Without `exec`, some shells spend a fork on every call.
+
+        Some agents block a call whose hook fails, so a permopt that has moved only says so.
+        """
+        python, main = map(shlex.quote, (self.python, f"{self.folder}/{_MAIN}"))
+        return f"[ -x {python} ] && [ -f {main} ] && exec {shlex.join(self.argv)}{_IF_MOVED}"
 
     @property
     def options(self) -> Options:
@@ -66,7 +75,7 @@ class Launch(NamedTuple):
     @property
     def exists(self) -> bool:
         """Whether its Python and its permopt are still there."""
-        return os.path.isfile(self.python) and os.path.isdir(f"{self.folder}/optimizer/hook")
+        return os.path.isfile(self.python) and os.path.isfile(f"{self.folder}/{_MAIN}")
 
     @property
     def is_this_copy(self) -> bool:
@@ -86,9 +95,12 @@ def launch_of(hook: object) -> Launch | None:
     if not isinstance(command, str):
         return None
     try:
-        return Launch.of(shlex.split(command.removeprefix("exec ")))
+        words = shlex.split(command.removesuffix(_IF_MOVED))
     except ValueError:
         return None
+    # The launch follows `exec`, which entries of 0.1.0 start with and later ones test before.
+    start = next((n + 1 for n in (0, 10) if words[n : n + 1] == ["exec"]), 0)
+    return Launch.of(words[start:])
 
 
 def own_groups(file: SettingsFile) -> Iterator[tuple[dict[str, Any], list[Launch]]]:

@@ -21,9 +21,14 @@ def usable_catalog(root: str) -> tuple[Catalog, CatalogError | None]:
     return Catalog.builtin(), fault
 
 
-def reason_for(segment: Segment, finding: Finding) -> str:
-    """Names the part, its harm and a safer way, with secrets masked."""
-    part, harm = shown(segment.text, _LONGEST_PART), shown(finding.reason, _LONGEST_REASON)
+def reason_for(segment: Segment, finding: Finding, command: str) -> str:
+    """Names the part, its harm and a safer way, with every secret of `command` masked."""
+    from optimizer.redact import MASK, secrets_in
+
+    part, harm = segment.text, finding.reason
+    for secret in sorted(secrets_in(command), key=len, reverse=True):
+        part, harm = part.replace(secret, MASK), harm.replace(secret, MASK)
+    part, harm = shown(part, _LONGEST_PART), shown(harm, _LONGEST_REASON)
     reason = f"`{part}` is graded {finding.grade}: {harm}."
     return f"{reason} Safer: {shown(finding.safer)}." if finding.safer else reason
 

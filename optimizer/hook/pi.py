@@ -7,12 +7,10 @@ from optimizer.hook.grading import reason_for, shown, usable_catalog
 from optimizer.hook.options import Options, is_switched_off
 from optimizer.light_typing import Any
 from optimizer.risk import Classifier, Finding
-from optimizer.risk.verdict import grade_of
+from optimizer.risk.verdict import Kind, grade_of
 from optimizer.workspace.project import workspace_of
 
 _REASONS_SHOWN = 5
-# What was not read to its end could hold anything.
-_UNREAD = ("script.syntax", "limit.")
 
 
 def answer(event: dict[str, Any], options: Options) -> dict[str, Any] | None:
@@ -28,7 +26,7 @@ def answer(event: dict[str, Any], options: Options) -> dict[str, Any] | None:
         if (findings := [each for each in segment.findings if _is_alarming(each, ask_at)])
     ]
     causes = alarming or [(segment, segment.findings[0]) for segment in segments[:1]]
-    lines = [reason_for(*cause) for cause in causes[:_REASONS_SHOWN]]
+    lines = [reason_for(*cause, event["command"]) for cause in causes[:_REASONS_SHOWN]]
     if more := causes[_REASONS_SHOWN:]:
         lines.append(f"And {len(more)} more.")
     if fault:
@@ -41,5 +39,5 @@ def answer(event: dict[str, Any], options: Options) -> dict[str, Any] | None:
 
 
 def _is_alarming(finding: Finding, ask_at: Grade) -> bool:
-    is_users = finding.id.startswith("pattern.") and finding.grade.tier != "green"
-    return is_users or finding.grade >= ask_at or finding.id.startswith(_UNREAD)
+    is_users = finding.kind is Kind.PATTERN and finding.grade.tier != "green"
+    return is_users or finding.grade >= ask_at or finding.kind is Kind.UNREAD

@@ -8,7 +8,15 @@ from typing import NamedTuple
 from optimizer.catalog import Catalog
 from optimizer.claude.judge import judge
 from optimizer.claude.permissions import Permissions
-from optimizer.claude.settings import Decision, SettingsFile, read_settings, settings_in_force
+from optimizer.claude.settings import (
+    Decision,
+    SettingsFile,
+    read_settings,
+    settings_in_force,
+    settings_that_may_apply,
+)
+from optimizer.policy.approval import Approver
+from optimizer.policy.links import Resolver
 from optimizer.risk import Classifier, Verdict
 from optimizer.workspace import Workspace
 
@@ -24,6 +32,11 @@ class Project(NamedTuple):
     def allows(self, command: str) -> bool:
         """Whether the client runs `command` here without a prompt."""
         return judge(command, self.permissions, self.workspace).decision is Decision.ALLOW
+
+    def approver(self, resolver: Resolver | None = None) -> Approver:
+        """What the hook would go by here."""
+        possible = settings_that_may_apply(self.workspace, self.workspace.cwd)
+        return Approver([*self.files, *possible], self.workspace, resolver)
 
     def restricts_plain_form(self, verdict: Verdict) -> bool:
         """Whether the user means to stop it: `git -C d log` where a rule asks about `git log`."""

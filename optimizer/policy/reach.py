@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,7 +15,11 @@ from optimizer.claude.settings import Decision, WrittenRule
 from optimizer.errors import PermoptError
 from optimizer.policy.probe_words import Probe
 from optimizer.policy.probes import probes_for
-from optimizer.risk import Classifier, Verdict
+from optimizer.risk import Classifier, Segment, Verdict
+from optimizer.risk.verdict import Kind, doubt
+from optimizer.workspace import NOWHERE
+from optimizer.workspace.manifests import manifest_folders
+from optimizer.workspace.paths import is_within
 
 _NO_RULES = Permissions()
 
@@ -68,7 +74,37 @@ def bash_rule_in(text: str) -> Rule:
 def trials_as_needed(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
     """The probes that `rule` matches, plainest first, each graded only when it is asked for."""
     matched = (probe for probe in probes_for(rule, classifier) if rule.matches(probe.command))
-    return (Trial(probe, classifier.classify(probe.command)) for probe in matched)
+    return (_worst_anywhere(probe, classifier) for probe in matched)
+
+
+def _worst_anywhere(probe: Probe, classifier: Classifier) -> Trial:
+    """A rule matches in every subfolder, so `npm test` is tried wherever a manifest defines it."""
+    here, workspace = Trial(probe, classifier.classify(probe.command)), classifier.workspace
+    layers = (layer for segment in here.verdict.segments for layer in segment.layers)
+    entries = (layer.invocation.entry for layer in layers if layer.invocation)
+    runner = next((entry.text("tasks") for entry in entries if entry.runs_tasks), "")
+    is_open = here.verdict.grade <= Grade.EDIT or _names_no_script(here)
+    if (
+        not (runner and is_open)
+        or is_within(workspace.home, workspace.root)
+        or workspace == NOWHERE
+    ):
+        return here
+    try:
+        folders = manifest_folders(runner, workspace.root, classifier.manifests)
+    except PermoptError as error:
+        unread = Segment(probe.command, Grade.REVIEW, (doubt("manifest.unreadable", str(error)),))
+        return Trial(probe, Verdict(Grade.REVIEW, (unread,)))
+    tried = [here]
+    for folder in folders:
+        command = f"cd {shlex.quote(posixpath.relpath(folder, workspace.cwd))} && {probe.command}"
+        tried.append(Trial(probe._replace(command=command), classifier.classify(command)))
+    defined = (trial for trial in tried if not _names_no_script(trial))
+    return max(defined, key=lambda trial: trial.verdict.grade, default=here)
+
+
+def _names_no_script(trial: Trial) -> bool:
+    return any(f.kind is Kind.UNKNOWN_SCRIPT and not f.step for f in trial.verdict.findings)
 
 
 def trials(rule: Rule, classifier: Classifier) -> list[Trial]:

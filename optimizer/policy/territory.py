@@ -21,7 +21,7 @@ _READABLE = frozenset((Place.PROJECT, Place.TEMPORARY, Place.CACHE, Place.NULL))
 _NEVER_WRITTEN = frozenset((Place.PROTECTED, Place.SECRET, Place.CACHE))
 _TOO_MANY_FOLDERS = 20
 # What a part of each grade may do with a word that could be a path. A check writes its output.
-_GUESSED_ROLES = {Grade.READ: "read", Grade.CHECK: "output"}
+_GUESSED_ROLES = {Grade.READ: "read", Grade.CHECK: "check"}
 
 
 class Territory:
@@ -36,7 +36,7 @@ class Territory:
         self._workspaces = {workspace, resolver.workspace if resolver else workspace}
         self._restricted_tools = [t for t in ("Read", "Edit") if permissions.restricts(t)]
         folders = permissions.additional_directories
-        self._added = self._spellings([resolve(f, workspace.root, workspace.home) for f in folders])
+        self._added = self._spellings([resolve(f, workspace.cwd, workspace.home) for f in folders])
 
     def holds(self, segment: Segment) -> bool:
         """Whether every path that `segment` may use, its folder included, is fine for that use."""
@@ -96,7 +96,7 @@ class Territory:
         targets = resolver.targets(access) if is_glob else [resolver.target(access)]
         if not all(self._is_fine(target, access) for target in targets):
             return False
-        if access.role != "read":
+        if access.role != "read" or Place.UNKNOWN in access.places:
             return True
         follows = any(map(footprint.follows_links, segment.layers))
         if not (follows or "Read" in self._restricted_tools):
@@ -120,7 +120,9 @@ class Territory:
     def _is_fine(self, access: Access, written: Access) -> bool:
         path, places = access.path, access.places
         if Place.UNKNOWN in places:
-            return access.role == "name" and Place.PROJECT in places
+            # Only names from a listing of the project are in it without being known.
+            is_read = access.role == "read" and "Read" not in self._restricted_tools
+            return Place.PROJECT in places and (is_read or access.role == "name")
         if places.isdisjoint(_READABLE) and not self._is_added(path):
             return False
         if self._is_restricted(access):
@@ -135,13 +137,17 @@ class Territory:
     def _is_restricted(self, access: Access) -> bool:
         if not self._restricted_tools:
             return False
-        only_looks = access.role in ("name", "read", "output") or Place.NULL in access.places
+        only_looks = access.role in ("name", "read", "check") or Place.NULL in access.places
         return any(
-            self._permissions.path_rule(tool, decision, access.path, workspace)
+            self._permissions.path_rule(
+                tool, decision, access.path, workspace._replace(root=anchor)
+            )
             for tool in self._restricted_tools
             if tool == "Read" or not only_looks
             for decision in RESTRICTIONS
             for workspace in self._workspaces
+            # `Read(./x)` starts from the client's folder, which may be any in the project.
+            for anchor in workspace.folders_down_to(access.path)
         )
 
     def _is_added(self, path: str) -> bool:

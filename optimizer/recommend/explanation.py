@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from optimizer.catalog import Grade
-from optimizer.claude.judge import PartRuling, Ruling, judge
+from optimizer.claude.judge import Cause, PartRuling, Ruling, judge
 from optimizer.claude.rules import bash_rule
-from optimizer.claude.settings import Decision
+from optimizer.claude.settings import Decision, usual_start
+from optimizer.claude.trust import is_trusted, needs_trust, untrusted
 from optimizer.history import Call, Outcome
 from optimizer.hook.entry import installed_options, installed_trust
-from optimizer.policy.approval import Approver
 from optimizer.policy.guard import Guard
 from optimizer.policy.links import Resolver
+from optimizer.policy.project import project_under
 from optimizer.policy.reach import reach
 from optimizer.recommend.candidates import Candidate, Candidates, Terms, Vetting
 from optimizer.recommend.cases import Case
@@ -22,6 +23,11 @@ from optimizer.recommend.projects import Projects
 from optimizer.recommend.study import Examiner, Gap
 from optimizer.risk import Segment, Verdict
 from optimizer.workspace import Workspace
+
+_UNTRUSTED = (
+    "This workspace is not trusted, so the client ignores what its settings allow. "
+    "Read them, then start Claude Code here and accept its trust dialog."
+)
 
 
 class ExplainedPart(NamedTuple):
@@ -61,8 +67,11 @@ class Explainer:
     def __init__(self, workspace: Workspace, projects: Projects, trust: Grade) -> None:
         self._workspace = workspace
         self._cwd, self._root = workspace.cwd, workspace.root
-        self._start = workspace.root_of(workspace.cwd)
-        self.project = projects.get(self._root, self._start)
+        self._start = usual_start(workspace).cwd
+        self._trusted = self.project = projects.get(self._root, self._start)
+        if is_trusted(workspace) is False:
+            files = [untrusted(f) if needs_trust(f, workspace) else f for f in self.project.files]
+            self.project = project_under(files, self.project.workspace)
         self._examiner = Examiner(self.project, trust)
         self._vetting, self._terms = Vetting(projects), Terms(trust, min_count=1)
 
@@ -81,6 +90,15 @@ class Explainer:
         seen_by_client = project.workspace._replace(root=self._start, cwd=self._cwd)
         ruling = judge(command, project.permissions, seen_by_client, mode)
         verdict = project.classifier.classify(command, cwd=self._cwd)
+        if ruling.decision is not Decision.ALLOW and project is not self._trusted:
+            once_trusted = judge(command, self._trusted.permissions, seen_by_client, mode)
+            if once_trusted.decision is Decision.ALLOW:
+                ruling = ruling._replace(
+                    cause=Cause.UNTRUSTED,
+                    reason=_UNTRUSTED,
+                    rule=once_trusted.rule,
+                    clearable=False,
+                )
         study = self._examiner.study(command, self._cwd, mode)
         call = Call(
             "",
@@ -111,12 +129,12 @@ class Explainer:
         self, command: str, ruling: Ruling, verdict: Verdict, mode: str
     ) -> tuple[Decision, str]:
         """The decision and its reason, once an installed hook has had its say."""
-        workspace, files, permissions, _ = self.project
+        workspace, files, *_ = self.project
         resolver, trust = Resolver(workspace), installed_trust(files)
         for options in installed_options(files) if ruling.decision is not Decision.DENY else ():
             if alarm := Guard.from_level(options.guard).alarm(verdict, resolver):
                 return alarm.decision, f"The hook's guard stops it: {alarm.finding.reason}."
-        approver = Approver(permissions, workspace, resolver)
+        approver = self.project.approver(resolver)
         may_lift = ruling.decision is Decision.ASK and trust is not None
         if may_lift and approver.approves(command, verdict, trust or Grade.READ, mode):
             return Decision.ALLOW, "The hook approves it."

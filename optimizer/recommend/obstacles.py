@@ -7,11 +7,9 @@ from enum import StrEnum
 
 from optimizer.catalog import Grade
 from optimizer.claude.judge import Cause, Ruling
-from optimizer.risk import Verdict
+from optimizer.risk import Finding, Verdict
+from optimizer.risk.verdict import Kind
 from optimizer.workspace.places import Place
-
-# Findings that only say that a value is not plain in the text.
-_COMPUTED = ("word.", "variable.arithmetic", "path.read.unknown", "program.elsewhere", "script.")
 
 
 class Obstacle(StrEnum):
@@ -39,7 +37,7 @@ def obstacle_of(ruling: Ruling, verdict: Verdict, trust: Grade) -> tuple[Obstacl
         return Obstacle.ASK_RULE, ""
     if verdict.grade > trust:
         above = [f for segment in verdict.segments for f in segment.findings if f.grade > trust]
-        kinds = [finding.id for finding in above if not finding.id.startswith(_COMPUTED)]
+        kinds = [f for f in above if f.kind not in (Kind.COMPUTED, Kind.FUNCTION, Kind.UNREAD)]
         if verdict.grade is not Grade.REVIEW:
             return Obstacle.MANUAL, ""
         if kinds:
@@ -62,11 +60,12 @@ def obstacle_of(ruling: Ruling, verdict: Verdict, trust: Grade) -> tuple[Obstacl
     )
 
 
-def _beyond_trust(kinds: list[str], verdict: Verdict) -> tuple[Obstacle, str]:
-    interpreters = tuple(kind.removesuffix(".inline") for kind in kinds if kind.endswith(".inline"))
-    if all(kind.startswith(interpreters) for kind in kinds):
+def _beyond_trust(findings: list[Finding], verdict: Verdict) -> tuple[Obstacle, str]:
+    inline = (finding for finding in findings if finding.kind is Kind.INLINE_CODE)
+    interpreters = tuple(finding.id.rpartition(".")[0] for finding in inline)
+    if all(finding.id.startswith(interpreters) for finding in findings):
         return Obstacle.INLINE_CODE, interpreters[0]
-    if not all(kind.startswith("unknown.") for kind in kinds):
+    if not all(finding.kind is Kind.UNKNOWN_PROGRAM for finding in findings):
         return Obstacle.MANUAL, ""
     layer = next(s.layers[-1] for s in verdict.segments if s.is_unknown and s.layers)
     known = layer.invocation.entry.name.count(" ") + 1 if layer.invocation else 0

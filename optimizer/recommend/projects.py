@@ -6,8 +6,6 @@ import os
 import re
 from collections.abc import Sequence
 
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.settings import Scope, read_settings, settings_path
 from optimizer.policy.project import Project, open_project
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import home_folder, is_within, native
@@ -38,16 +36,7 @@ class Projects:
         worktrees = workspace_of(root, home).worktrees if is_present(root) else ()
         if not any(is_within(start, folder) for folder in (root, *worktrees)):
             worktrees += (start,)  # A worktree that is gone.
-        workspace = Workspace(root, start, home, worktrees)
-        project = open_project(workspace, self.settings_files)
-        if start in (root, *worktrees):
-            return project
-        # Started in a subfolder, the client takes the team's file from there, not from the root.
-        own = read_settings(
-            settings_path(Scope.PROJECT, workspace._replace(root=start)), Scope.PROJECT
-        )
-        files = (*(file for file in project.files if file.scope is not Scope.PROJECT), own)
-        return project._replace(files=files, permissions=Permissions.of(files))
+        return open_project(Workspace(root, start, home, worktrees), self.settings_files)
 
 
 def is_present(root: str) -> bool:

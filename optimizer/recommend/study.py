@@ -9,7 +9,6 @@ from optimizer.claude.judge import Cause, PartRuling, judge
 from optimizer.claude.settings import Decision
 from optimizer.errors import ShellSyntaxError
 from optimizer.hook.entry import installed_trust
-from optimizer.policy.approval import Approver
 from optimizer.policy.guard import Guard
 from optimizer.policy.project import Project
 from optimizer.recommend.normalize import Shape, normalize
@@ -64,7 +63,7 @@ class Examiner:
     def __init__(self, project: Project, trust: Grade) -> None:
         self._project = project
         self._trust = trust
-        self._approver = Approver(project.permissions, project.workspace)
+        self._approver = project.approver()
         self._installed_trust = installed_trust(project.files)
         self._gaps: dict[tuple[str, Grade], Gap] = {}
 

@@ -34,9 +34,13 @@ def change_scope(part: Part, invocation: Invocation) -> None:
         if role == "assign" and not equals:
             variables.expose(part, name)  # zsh prints it.
         values = (value,) if is_certain and equals and role != "variable" else ()
+        assigned = part.scope.assigned
         variables.assign(part, name, values)
+        if role != "variable" and not values:
+            part.scope.assigned = assigned  # `export TOKEN` keeps the value that it had.
         if role == "export":
             variables.export(part, name, values)
+            part.scope.aim = part.aim
 
 
 def allow_for_failed_cd(scope: Scope, origin: Values, workspace: Workspace) -> None:

@@ -9,14 +9,14 @@ from optimizer.catalog.arguments import vague
 from optimizer.errors import ShellSyntaxError
 from optimizer.risk import builtins, programs, variables
 from optimizer.risk.budget import Budget, TooMuchWorkError
-from optimizer.risk.expansion import Known, readings
+from optimizer.risk.expansion import Known, readings, with_dashed_files
 from optimizer.risk.part import Given, Part, Stream
-from optimizer.risk.redirects import diverts_output, redirect
+from optimizer.risk.redirects import allow_log_file, diverts_output, redirect
 from optimizer.risk.scope import Scope, Values, bounded
 from optimizer.risk.streams import Mixed, Output, shared
-from optimizer.risk.verdict import Finding, Segment, Verdict, doubt
+from optimizer.risk.verdict import Finding, Kind, Segment, Verdict, doubt
 from optimizer.shell import Block, Command, Expansion, Pipeline, Script, Word, parse
-from optimizer.shell.syntax import words_of
+from optimizer.shell.syntax import ZSH_EXPANSION, words_of
 from optimizer.workspace import NOWHERE, Workspace
 
 MAX_NESTED_SHELLS = 8
@@ -24,8 +24,8 @@ _CACHE_SIZE = 5_000
 _LONGEST_CACHED = 2_000
 _LOOPS = ("for", "select", "counting", "while", "until")
 
-Memory = dict[tuple[str, Values], tuple[Segment, Part]]
-"""The segment and record of each simple command seen, by its text and folders."""
+Memory = dict[tuple[str, Values, str], tuple[Segment, Part]]
+"""The segment and record of each simple command seen, by its text, folders and aim."""
 
 
 class Classifier:
@@ -36,7 +36,8 @@ class Classifier:
     ) -> None:
         self.catalog = catalog
         self.workspace = workspace
-        self.running_tasks: list[tuple[object, ...]] = []
+        self.step_folders: list[str] = []
+        self.graded_steps: set[Hashable] = set()
         self.manifests: dict[Hashable, object] = {}
         self._segments: list[Segment] = []
         self._seen = {} if memory is None else memory
@@ -53,7 +54,9 @@ class Classifier:
         try:
             self._text(text, Scope.fresh(self.workspace.home, cwd), None, script)
         except (TooMuchWorkError, RecursionError):
-            segments.append(_lone(text, doubt("limit.steps", "is too intricate to follow")))
+            segments.append(
+                _lone(text, doubt("limit.steps", "is too intricate to follow", Kind.UNREAD))
+            )
             salvaged = self._restart()
             self._salvage(text, Scope.fresh(self.workspace.home, cwd))
             reported = {segment.text for segment in segments}
@@ -63,7 +66,8 @@ class Classifier:
     def nested(self, text: str, scope: Scope, stdin: Stream | None = None) -> list[Segment]:
         """The segments of shell text that a command runs."""
         if self._depth >= MAX_NESTED_SHELLS:
-            return [_lone(text, Finding("limit.depth", Grade.REVIEW, (), "nests too many shells"))]
+            reason = "nests too many shells"
+            return [_lone(text, Finding("limit.depth", Grade.REVIEW, (), reason, kind=Kind.UNREAD))]
         self.budget.spend(characters=4 * len(text))  # Parsing costs more than copying.
         outer, self._segments = self._segments, []
         self._depth += 1
@@ -86,7 +90,9 @@ class Classifier:
         try:
             self._script(parse(text) if script is None else script, scope, stdin)
         except ShellSyntaxError as error:
-            self._segments.append(_lone(text, doubt("script.syntax", f"does not parse: {error}")))
+            self._segments.append(
+                _lone(text, doubt("script.syntax", f"does not parse: {error}", Kind.UNREAD))
+            )
             self._salvage(text, scope)
         if start:
             self._as_meant(text, start)
@@ -149,7 +155,7 @@ class Classifier:
         self.budget.spend(1 + len(scope.variables) / 20)
         if isinstance(node, Block):
             return self._block(node, scope, stdin)
-        key = (node.text, scope.folders)
+        key = (node.text, scope.folders, scope.aim)
         if seen := self._seen.get(key):
             segment, part = seen
             part.shell = self  # Working out its output counts against this command's budget.
@@ -176,9 +182,13 @@ class Classifier:
         part = Part(self, scope, stdin)
         known: dict[str, Values] = {}
         for word in words_of(node):
+            if word.traits & ZSH_EXPANSION:
+                part.findings.append(doubt("word.unknown", f"zsh expands {word.raw} further"))
             for expansion in word.expansions:
                 known[expansion.raw] = values = self._expand(expansion, part)
                 self.budget.spend(words=1, characters=sum(map(len, values)))
+        if part.findings and variables.only_tests_if_set(node):
+            part.findings = [f for f in part.findings if f.kind is not Kind.VARIABLE_USED]
         for each in node.redirects:
             redirect(part, each, known)
         return part, known
@@ -195,11 +205,13 @@ class Classifier:
         before = part.scope.copy() if len(lists) > 1 else None
         for words in filter(None, lists):
             part.folders = folders
-            programs.run(part, words)
+            programs.run(part, with_dashed_files(part, words))
         if before:
             part.scope.forget_changes(before)
         if before or (command.redirects and any(map(diverts_output, command.redirects))):
             part.printer = None
+        if part.accesses:
+            allow_log_file(part)
 
     def _values(self, words: tuple[Word, ...], known: Known, *, split: bool) -> Values:
         lists = readings(words, known, self.budget, split=split)
@@ -221,7 +233,7 @@ class Classifier:
         part.has_download = part.has_download or output.is_download
         if expansion.kind == "process":
             return (vague(expansion.raw),)
-        if output.value is None:
+        if not output.value:
             return ()
         return (output.value.rstrip("\n") if type(output.value) is str else output.value,)
 
@@ -235,7 +247,8 @@ class Classifier:
 
             part.findings.append(definition(block))
         elif block.name:
-            variables.assign(part, block.name, self._values(block.words, known, split=True))
+            values = with_dashed_files(part, self._values(block.words, known, split=True))
+            variables.assign(part, block.name, tuple(values))
         if part.findings or part.accesses:
             self._segments.append(part.segment(block.text.partition("\n")[0]))
         # A group whose redirect fails is skipped, like a branch.

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from optimizer.catalog.arguments import QuotedTilde, Vague, is_unknown, vague
 from optimizer.risk.budget import Budget
+from optimizer.risk.part import Part
 from optimizer.risk.scope import MAX_VALUES, Values
-from optimizer.shell import Word
+from optimizer.shell import Expansion, Word
 from optimizer.shell.syntax import BRACES, ESCAPED, GLOB, QUOTED
 from optimizer.workspace.paths import has_glob
 
@@ -47,6 +48,20 @@ def readings(
     return lists
 
 
+def with_dashed_files(part: Part, words: Sequence[str]) -> Sequence[str]:
+    """`words`, where a glob that can match a file such as `-delete` may be an option."""
+
+    def may_match(word: str) -> bool:
+        return isinstance(word, Vague) and word.is_glob and word[:1] in "*?"
+
+    if Vague not in map(type, words) or not any(map(may_match, words)):
+        return words
+    if not part.has_dashed_file():
+        return words
+    doubts = vague("", is_glob=True, may_be_option=True, may_be_several=True)
+    return [doubts.with_text(word) if may_match(word) else word for word in words]
+
+
 def _choices(words: Sequence[Word], known: Known) -> Iterator[dict[str, str]]:
     """Each way to give the expansions a value. With too many ways, only sure values are given."""
     names = list({e.raw: None for word in words for e in word.expansions if known.get(e.raw)})
@@ -78,7 +93,7 @@ def _substituted(word: Word, chosen: Mapping[str, str], split: bool) -> list[str
         fields[-1] += filter(None, [word.text[end : expansion.offset]])
         end = expansion.offset + len(expansion.raw)
         value = chosen.get(expansion.raw)
-        if value is None or len(value) > MAX_VALUE_LENGTH:
+        if value is None or len(value) > MAX_VALUE_LENGTH or _is_edited_by_zsh(word, expansion):
             value = vague(expansion.raw, may_be_option=True)
         splits = split and (not expansion.quoted or "@" in expansion.raw[:2] or "[@" in value)
         if isinstance(value, Vague):
@@ -86,6 +101,7 @@ def _substituted(word: Word, chosen: Mapping[str, str], split: bool) -> list[str
                 vague(
                     value,
                     is_glob=value.is_glob,
+                    is_id=value.is_id,
                     is_listed=value.is_listed and word.text == expansion.raw,
                     may_be_option=value.may_be_option and (splits or _may_name_option(fields[-1])),
                     may_be_several=splits and (value.may_be_option or value.may_be_several),
@@ -100,6 +116,14 @@ def _substituted(word: Word, chosen: Mapping[str, str], split: bool) -> list[str
     return list(map(_combined(doubts).with_text, kept)) if doubts else kept
 
 
+def _is_edited_by_zsh(word: Word, expansion: Expansion) -> bool:
+    """In zsh, `$x[1,4]` and `$x:r` are parts of the value. To bash, the rest is plain text."""
+    following = word.text[expansion.offset + len(expansion.raw) :][:2]
+    is_bare = expansion.kind == "variable" and expansion.raw[-1] != "}"
+    is_modifier = following[:1] == ":" and following[1:] in tuple("aAceghlPqQrstux&")
+    return is_bare and (following[:1] == "[" or is_modifier)
+
+
 def _may_name_option(pieces: list[str]) -> bool:
     """Whether what comes after `pieces` may still be part of an option's name."""
     return not pieces or (pieces[0][0] == "-" and "=" not in pieces[0][:_LONGEST_OPTION])
@@ -109,6 +133,7 @@ def _combined(doubts: list[Vague]) -> Vague:
     return vague(
         "",
         is_glob=all(doubt.is_glob for doubt in doubts),
+        is_id=all(doubt.is_id for doubt in doubts),
         is_listed=all(doubt.is_listed for doubt in doubts),
         may_be_option=any(doubt.may_be_option for doubt in doubts),
         may_be_several=any(doubt.may_be_several for doubt in doubts),

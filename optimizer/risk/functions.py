@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from optimizer.catalog import Effect, Grade
-from optimizer.risk.verdict import Finding, doubt
+from optimizer.risk.verdict import Finding, Kind, doubt
 from optimizer.shell import Block, Command, walk
 
 _FORK_BOMB = Finding(
@@ -18,7 +18,8 @@ def definition(block: Block) -> Finding:
     """The grade of defining `block`, apart from that of the commands in it."""
     if _multiplies(block):
         return _FORK_BOMB
-    return doubt("script.function", f"defines a {block.kind}, which can run in any context")
+    reason = f"defines a {block.kind}, which can run in any context"
+    return doubt("script.function", reason, Kind.FUNCTION)._replace(file=block.name)
 
 
 def _multiplies(function: Block) -> bool:

@@ -9,7 +9,7 @@ from optimizer.catalog import Grade, Hazard
 from optimizer.catalog.arguments import Vague, is_unknown
 from optimizer.catalog.options import Invocation, Option
 from optimizer.risk.part import Part
-from optimizer.risk.verdict import Finding, at_run_time, doubt
+from optimizer.risk.verdict import Finding, Kind, at_run_time, doubt
 
 _OPERAND_CONDITIONS = frozenset(("operand", "place", "min_operands"))
 
@@ -17,7 +17,9 @@ _OPERAND_CONDITIONS = frozenset(("operand", "place", "min_operands"))
 def finding_of(hazard: Hazard) -> Finding:
     """What to report when `hazard` is set off."""
     table = hazard.table
-    return Finding(hazard.id, hazard.grade, hazard.effects, table["reason"], table.get("safer", ""))
+    kind = Kind.INLINE_CODE if hazard.fact == "inline" else Kind.CATALOG
+    reason, safer = table["reason"], table.get("safer", "")
+    return Finding(hazard.id, hazard.grade, hazard.effects, reason, safer, kind=kind)
 
 
 def triggers(
@@ -104,7 +106,7 @@ def _could_fit(hazard: Hazard, word: str) -> bool:
     if "min_operands" in hazard.table and word.may_be_several:
         return True
     looks_at_text = "operand" in hazard.table or "place" in hazard.table
-    return looks_at_text and is_unknown(word) and not word.isdigit()
+    return looks_at_text and is_unknown(word) and not word.is_id
 
 
 def _note_doubts(part: Part, hazard: Hazard, arguments: list[str]) -> None:

@@ -12,7 +12,7 @@ from optimizer.risk.budget import Budget
 from optimizer.risk.scope import Scope, Values
 from optimizer.risk.verdict import Access, Finding, Layer, Segment, grade_of
 from optimizer.workspace import Workspace
-from optimizer.workspace.paths import resolve
+from optimizer.workspace.paths import names_in, resolve
 from optimizer.workspace.places import Place, places_of
 
 UNKNOWN_PLACE = frozenset([Place.UNKNOWN])
@@ -33,6 +33,10 @@ class Stream(Protocol):
         """Whether it may hold text from the network."""
 
     @property
+    def is_from_check(self) -> bool:
+        """Whether it is the output of a check, or some lines of that."""
+
+    @property
     def is_pipe(self) -> bool:
         """Whether another command writes it, rather than a file or a heredoc."""
 
@@ -43,6 +47,7 @@ class Given(NamedTuple):
     value: str | None = None
     is_download: bool = False
     is_pipe: bool = True
+    is_from_check: bool = False
 
 
 class Shell(Protocol):
@@ -51,7 +56,9 @@ class Shell(Protocol):
     catalog: Catalog
     workspace: Workspace
     budget: Budget
-    running_tasks: list[tuple[object, ...]]
+    step_folders: list[str]
+    """The folder of each step of a project script that is being graded, innermost last."""
+    graded_steps: set[Hashable]
     manifests: dict[Hashable, object]
 
     def nested(self, text: str, scope: Scope, stdin: Stream | None = None) -> list[Segment]:
@@ -67,6 +74,8 @@ class Part:
         self.accesses: list[Access] = []
         self.layers: list[Layer] = []
         self.folders = scope.folders
+        self.aim = scope.aim
+        """What its variables and wrappers point it at, such as production."""
         self.depth = 0
         """How many programs deep the grading is: 2 for the `rm` of `sudo rm`."""
         self.printer: Invocation | None = None
@@ -121,11 +130,19 @@ class Part:
             places |= {Place.PROJECT}
         return [Access(role, argument, places)]
 
+    def has_dashed_file(self) -> bool:
+        """Whether a file in its folder is named like an option, which a glob would pass on."""
+        known = self.shell.manifests
+        for folder in self.folders:
+            if ("dashed", folder) not in known:
+                known["dashed", folder] = any(name[0] == "-" for name in names_in(folder))
+        return any(known["dashed", folder] for folder in self.folders)
+
     def run_text(self, text: str, stdin: Stream | None) -> None:
         """Take in what a new shell does with `text`, given `stdin`."""
         home = {"HOME": self._scope.variables.get("HOME", ())}
         self.is_self_contained = False
-        for segment in self.shell.nested(text, Scope(home, self.folders), stdin):
+        for segment in self.shell.nested(text, Scope(home, self.folders, self.aim), stdin):
             self.findings += segment.findings
             self.accesses += segment.accesses
             self.layers += [layer._replace(length=0) for layer in segment.layers]
@@ -143,4 +160,5 @@ class Part:
             tuple(self.accesses),
             tuple(self.layers),
             self.folders,
+            self.aim,
         )

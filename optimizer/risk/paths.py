@@ -5,7 +5,7 @@ from __future__ import annotations
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import Vague
 from optimizer.risk.part import UNKNOWN_PLACE, Part
-from optimizer.risk.verdict import Access, Finding
+from optimizer.risk.verdict import Access, Finding, Kind
 from optimizer.workspace.places import Place
 
 _STDIN = ("/dev/stdin", "/dev/fd/0")
@@ -78,6 +78,9 @@ def _finding(found: Access, written: str, identifier: str) -> Finding | None:
         if place in found.places:
             if grade is Grade.READ:
                 return None
+            is_computed = (found.role, place) == ("read", Place.UNKNOWN)
+            kind = Kind.CATALOG if identifier else Kind.COMPUTED if is_computed else Kind.PATH
             identifier = identifier or f"path.{found.role}.{place}"
-            return Finding(identifier, grade, _EFFECTS[found.role], reason.format(written))
+            effects = _EFFECTS[found.role]
+            return Finding(identifier, grade, effects, reason.format(written), kind=kind)
     return None

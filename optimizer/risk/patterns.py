@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from optimizer.catalog.grades import effects_of
 from optimizer.risk.part import Part
-from optimizer.risk.verdict import Finding
+from optimizer.risk.verdict import Finding, Kind
 
-_LIFTED_BY_VOUCHING = ("unknown.", "program.", "task.unknown")
+_LIFTED_BY_VOUCHING = (
+    "unknown.program", "unknown.subcommand", "program.file", "program.path", "program.elsewhere",
+    "task.unknown",
+)  # fmt: skip
 
 
 def apply_patterns(part: Part, plain: str, written: str, first_finding: int) -> None:
@@ -19,9 +22,11 @@ def apply_patterns(part: Part, plain: str, written: str, first_finding: int) -> 
             part.findings[first_finding:] = [
                 finding
                 for finding in part.findings[first_finding:]
-                if not finding.id.startswith(_LIFTED_BY_VOUCHING)
+                if finding.id not in _LIFTED_BY_VOUCHING
             ]
         effects = effects_of(pattern.grade)
         part.findings.append(
-            Finding(f"pattern.{pattern.text}", pattern.grade, effects, pattern.reason)
+            Finding(
+                f"pattern.{pattern.text}", pattern.grade, effects, pattern.reason, kind=Kind.PATTERN
+            )
         )

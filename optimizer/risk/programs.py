@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from optimizer.catalog import Effect, Entry, Grade, Hazard
 from optimizer.catalog.arguments import Vague, is_unknown
 from optimizer.catalog.options import Invocation, Option
-from optimizer.risk import builtins, streams, variables
+from optimizer.risk import aims, builtins, streams, variables
 from optimizer.risk.hazards import could_hide_hazard, finding_of, triggers
 from optimizer.risk.identity import look_up
 from optimizer.risk.part import Part
 from optimizer.risk.paths import PATH_ROLES, access
-from optimizer.risk.scope import bounded
-from optimizer.risk.verdict import Finding, Layer, at_run_time, doubt, program_file
+from optimizer.risk.scope import Scope, bounded
+from optimizer.risk.verdict import Finding, Kind, Layer, at_run_time, doubt, program_file
 from optimizer.workspace import NOWHERE
 from optimizer.workspace.places import Place
 
 MAX_WRAPPERS = 16
+_WRAPPER_WORDS = 12
 
 _LOCAL_GRADES = (Grade.CHECK, Grade.EDIT)
 _HELP = Finding("help", Grade.READ, (Effect.PURE,), "prints help or a version")
@@ -26,7 +27,9 @@ _HELP = Finding("help", Grade.READ, (Effect.PURE,), "prints help or a version")
 def run(part: Part, words: Sequence[str], ecosystem: str = "") -> None:
     """Grade the command `words`. A package runner passes the `ecosystem` that it runs tools of."""
     if part.depth > MAX_WRAPPERS:
-        part.findings.append(doubt("limit.wrappers", "has too many wrappers to see through"))
+        part.findings.append(
+            doubt("limit.wrappers", "has too many wrappers to see through", Kind.UNREAD)
+        )
         return
     first_finding = len(part.findings)
     if part.has_download and streams.is_fetched(part, words[0]):
@@ -42,6 +45,7 @@ def run(part: Part, words: Sequence[str], ecosystem: str = "") -> None:
         layer = Layer(None, " ".join((name, *arguments)), len(words), len(arguments))
         part.shell.budget.spend(words=len(words))
         part.layers.append(layer)
+        _look_behind(part, arguments)
     else:
         layer = _run_known(part, name, Invocation(entry, arguments), len(words))
     part.depth -= 1
@@ -49,6 +53,24 @@ def run(part: Part, words: Sequence[str], ecosystem: str = "") -> None:
         from optimizer.risk.patterns import apply_patterns
 
         apply_patterns(part, layer.plain, " ".join(words), first_finding)
+
+
+def _look_behind(part: Part, arguments: list[str]) -> None:
+    """An unknown program may be a wrapper: `with-env test dropdb shop` is as bad as its end."""
+    catalog = part.shell.catalog
+    for index, word in enumerate(arguments[:_WRAPPER_WORDS]):
+        # A lone last word, such as `reboot`, is more likely a subcommand than a program.
+        is_command = index + 1 < len(arguments) or arguments[index - 1 : index] == ["--"]
+        if is_command and not isinstance(word, Vague) and catalog.entry(word):
+            import shlex
+
+            scope = Scope({}, part.folders)
+            for segment in part.shell.nested(shlex.join(arguments[index:]), scope):
+                part.findings += [
+                    finding._replace(grade=Grade.DESTRUCTIVE)  # A guess is never refused outright.
+                    for finding in segment.findings
+                    if finding.grade >= Grade.DESTRUCTIVE and not segment.is_tidying(finding)
+                ]
 
 
 def _run_known(part: Part, name: str, invocation: Invocation, length: int) -> Layer:
@@ -75,18 +97,28 @@ def _run_known(part: Part, name: str, invocation: Invocation, length: int) -> La
     if modes:
         after = {len(arguments) - option.position - 1 for option in modes}
         part.layers[index] = layer._replace(modes=tuple(sorted(after, reverse=True)))
+    _note_aim(part, invocation, part.findings[first_finding:])
     if tool_words:
-        from optimizer.risk.tasks import run_manifest
+        from optimizer.risk.tasks import read_steps
 
-        run_manifest(part, invocation, tool_words[0])  # A script of that name would come first.
+        read_steps(part, invocation, tool_words[0])  # A script of that name would come first.
         run(part, tool_words, entry.text("runs"))
     else:
         _run_operands(part, invocation)
     for finding in part.findings[first_finding:]:
-        if finding.grade in _LOCAL_GRADES and not finding.id.startswith("path."):
+        if finding.grade in _LOCAL_GRADES and finding.kind is not Kind.PATH:
             _keep_to_project(part, entry)
             break
     return layer
+
+
+def _note_aim(part: Part, invocation: Invocation, findings: list[Finding]) -> None:
+    """A wrapper or a script hands its aim on, as `dotenv -e .env.prod` does. A check has it."""
+    if invocation.rest or invocation.entry.runs_tasks:
+        part.aim = part.aim or next(filter(None, aims.aims_in(part, invocation)), "")
+    is_check = any(f.grade is Grade.CHECK and f.kind is Kind.CATALOG for f in findings)
+    if is_check and not invocation.entry.runs_tasks:
+        aims.grade_aim(part, invocation)
 
 
 def _is_tool_call(part: Part, invocation: Invocation) -> bool:
@@ -104,7 +136,7 @@ def _keep_to_project(part: Part, entry: Entry) -> None:
         return  # Its paths are graded, wherever it runs.
     is_inside = all(Place.PROJECT in found.places for found in part.locate("name", "."))
     if not is_inside and (part.shell.workspace != NOWHERE or not part.folders):
-        part.findings.append(doubt("program.elsewhere", "runs outside the project"))
+        part.findings.append(doubt("program.elsewhere", "runs outside the project", Kind.COMPUTED))
 
 
 def _only_asks_for_help(invocation: Invocation) -> bool:
@@ -123,7 +155,9 @@ def _note_entry(part: Part, invocation: Invocation) -> None:
     lacks_subcommand = entry.has_children and invocation.operands and not entry.roles
     if lacks_subcommand or not entry.is_known:
         named = " ".join((entry.name, *invocation.operands[:1]))
-        findings.append(doubt("unknown.subcommand", f"permopt does not know {named}"))
+        findings.append(
+            doubt("unknown.subcommand", f"permopt does not know {named}", Kind.UNKNOWN_PROGRAM)
+        )
     if invocation.unclear:
         reason = f"with {invocation.unclear}, it is unclear what {entry.name} runs"
         findings.append(doubt("option.unclear", reason))
@@ -131,7 +165,7 @@ def _note_entry(part: Part, invocation: Invocation) -> None:
         for option in invocation.options:
             if option.role == "unknown" or not option.is_exact:
                 reason = f"{option.name} is not known to be harmless for {entry.name}"
-                findings.append(doubt("option.unknown", reason))
+                findings.append(doubt("option.unknown", reason, Kind.UNKNOWN_OPTION))
     if Vague in map(type, invocation.arguments) and (word := could_hide_hazard(invocation)):
         findings.append(at_run_time(word))
 

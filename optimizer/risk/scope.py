@@ -13,16 +13,20 @@ Values = tuple[str, ...]
 class Scope:
     """Variables that were set in the text, and the folders in which the shell may be."""
 
-    __slots__ = ("folders", "variables")
+    __slots__ = ("aim", "assigned", "folders", "variables")
 
-    def __init__(self, variables: dict[str, Values], folders: Values) -> None:
+    def __init__(self, variables: dict[str, Values], folders: Values, aim: str = "") -> None:
         self.variables = variables
         self.folders = folders
+        self.aim = aim
+        """What exported variables point a check at, such as production."""
+        self.assigned: frozenset[str] = frozenset()
+        """The variables that surely no longer hold their value from the environment."""
 
     @staticmethod
-    def fresh(home: str, folder: str) -> Scope:
+    def fresh(home: str, folder: str, aim: str = "") -> Scope:
         """The state of a shell that has just started."""
-        return Scope({"HOME": (home,)}, (folder,))
+        return Scope({"HOME": (home,)}, (folder,), aim)
 
     def forget(self, name: str) -> None:
         """Give up on the value of one variable."""
@@ -31,10 +35,13 @@ class Scope:
 
     def copy(self) -> Scope:
         """A state that can change apart from this one."""
-        return Scope(dict(self.variables), self.folders)
+        other = Scope(dict(self.variables), self.folders, self.aim)
+        other.assigned = self.assigned
+        return other
 
     def merge(self, other: Scope) -> None:
         """Allow for the shell being in either state."""
+        self.aim, self.assigned = self.aim or other.aim, self.assigned & other.assigned
         if self.folders is not other.folders:
             self.folders = _either(self.folders, other.folders)
         for name in self.variables.keys() | other.variables.keys():
@@ -47,6 +54,7 @@ class Scope:
         changed = [n for n, v in before.variables.items() if v and self.variables.get(n) is not v]
         moved = bool(before.folders) and self.folders is not before.folders
         self.variables = before.variables | dict.fromkeys(changed, ())
+        self.assigned = before.assigned
         self.folders = () if moved else before.folders
         return moved or bool(changed)
 

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import Vague, is_unknown
 from optimizer.catalog.options import Invocation
 from optimizer.risk.hazards import finding_of
+from optimizer.risk.identity import is_tool_folder
 from optimizer.risk.languages import facts_about
 from optimizer.risk.part import Given, Part, Stream
 from optimizer.risk.streams import is_fetched
-from optimizer.risk.verdict import at_run_time, doubt, program_file
+from optimizer.risk.verdict import Finding, at_run_time, doubt, program_file
 
 _STDIN_NAMES = ("-", "/dev/stdin")
 _STDIN_FLAG = frozenset(["-s"])
+_ACTIVATES = Finding(
+    "program.activate", Grade.CHECK, (Effect.EXEC,), "activates the project's virtual environment"
+)
 
 
 def run_scripts(part: Part, invocation: Invocation) -> None:
@@ -32,11 +39,20 @@ def run_scripts(part: Part, invocation: Invocation) -> None:
         if is_fetched(part, rest[0]):
             _report(part, invocation, {"downloaded"})
         if not only_parses:
-            part.findings.append(program_file(rest[0]))
+            part.findings.append(
+                _ACTIVATES if _is_activation(part, rest) else program_file(rest[0])
+            )
     names_input = is_file and (rest[0] in _STDIN_NAMES or invocation.has(_STDIN_FLAG))
     reads_input = "script_on_stdin" in entry.table and (names_input or not (scripts or is_file))
     if reads_input and not (only_parses and entry.text("language") == "shell"):
         _run_input(part, invocation)
+
+
+def _is_activation(part: Part, words: Sequence[str]) -> bool:
+    """Whether it is the script that puts the project's own virtual environment on the PATH."""
+    folder, _, name = words[0].rpartition("/")
+    is_alone = len(words) == 1 and not isinstance(words[0], Vague)
+    return is_alone and name == "activate" and is_tool_folder(part, folder)
 
 
 def _run_script(part: Part, invocation: Invocation, script: str, stdin: Stream | None) -> None:

@@ -10,7 +10,7 @@ from optimizer.catalog.arguments import Vague, is_unknown, vague
 from optimizer.catalog.options import Invocation
 from optimizer.risk.part import Given, Part, Stream
 from optimizer.risk.variables import NUMBER
-from optimizer.risk.verdict import Finding, Segment
+from optimizer.risk.verdict import Finding, Kind, Segment
 from optimizer.workspace.places import Place
 
 DOWNLOADED = Finding(
@@ -41,12 +41,17 @@ class Output:
     def is_download(self) -> bool:
         return _is_download(self._part.findings, self._stdin)
 
+    @property
+    def is_from_check(self) -> bool:
+        return prints_check_output(self._part, self._stdin)
+
 
 class Mixed:
     """What several commands print between them."""
 
     value = None
     is_pipe = True
+    is_from_check = False
 
     def __init__(self, segments: list[Segment], stdin: Stream | None) -> None:
         self._segments, self._stdin = segments, stdin
@@ -70,6 +75,18 @@ def is_fetched(part: Part, code: str) -> bool:
     return part.has_download and is_unknown(code) and code.lstrip().startswith(("$(", "`", "<("))
 
 
+def prints_check_output(part: Part, stdin: Stream | None) -> bool:
+    """Whether the command is a check, or only passes on what a check prints, as `tail` does."""
+    if any(
+        finding.grade is Grade.CHECK and finding.kind is not Kind.VALUE for finding in part.findings
+    ):
+        return True
+    invocation = part.layers[-1].invocation if part.layers else None
+    passes_on = invocation is not None and invocation.entry.text("prints") in ("input", "lines")
+    reads_files = any(access.role == "read" for access in part.accesses)
+    return passes_on and not reads_files and stdin is not None and stdin.is_from_check
+
+
 def _is_download(findings: list[Finding], stdin: Stream | None) -> bool:
     fetches = any(Effect.NETWORK in finding.effects for finding in findings)
     return fetches or bool(stdin and stdin.is_download)
@@ -87,13 +104,16 @@ def _printed(part: Part, invocation: Invocation, stdin: Stream | None) -> str | 
         is_plain = len(invocation.operands) == len(arguments) and not {"\\", "%"} & {*text}
         if is_plain and Vague not in map(type, arguments):
             return text
-        return vague(text.replace("\\n", "\n"), may_be_option=True, may_be_several=True)
+        # `echo` prints the options that it does not know, and `printf` may print none of its text.
+        unknown = [o.name for o in invocation.options if o.name.strip("-neE")]
+        text = " ".join((*unknown, text)).strip().replace("\\n", "\n")
+        return _ANYTHING.with_text(text) if text else None
     if kind == "input" or (kind == "lines" and not part.accesses):
         value = stdin.value if stdin else None
         passes = not arguments if kind == "input" else value is _NAMES
         return value if passes else None
     if kind == "names":
-        return _NAMES if _stays_in_project(part, arguments) else None
+        return _NAMES if _stays_in_project(part, arguments) and not part.has_dashed_file() else None
     if kind == "folder":
         return part.folders[0] if len(part.folders) == 1 else None
     if kind == "temporary":

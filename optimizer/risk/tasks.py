@@ -1,17 +1,18 @@
-"""Project scripts: checks by name, unless the manifest shows that they do more."""
+"""Project scripts: graded by their steps, and by their names where the steps do not tell."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Sequence
 
-from optimizer.catalog import Effect, Grade
+from optimizer.catalog import Catalog, Effect, Grade
+from optimizer.catalog.arguments import Vague
 from optimizer.catalog.options import Invocation
 from optimizer.errors import PermoptError
 from optimizer.risk import variables
 from optimizer.risk.part import Part
-from optimizer.risk.scope import Scope
-from optimizer.risk.task_names import acts_outside, by_name, passed_on
-from optimizer.risk.verdict import Finding, Segment
+from optimizer.risk.steps import Steps, has_word, words_in
+from optimizer.risk.verdict import Finding, Kind, at_run_time, doubt
 from optimizer.workspace import NOWHERE
 
 
@@ -28,31 +29,38 @@ def run_tasks(part: Part, invocation: Invocation) -> None:
         names, passed = named or [""], []
     else:
         names, passed = operands[:1], operands[1:]
+    unchecked = [option.name for option in invocation.options if option.role == "unknown"]
     for name in names:
-        part.findings.append(by_name(catalog, name))
-        run_manifest(part, invocation, name)
-    unknown = [option.name for option in invocation.options if option.role == "unknown"]
-    part.findings += filter(None, (passed_on(catalog, word) for word in (*unknown, *passed)))
+        steps = read_steps(part, invocation, name, passed)
+        part.findings.append(_script_finding(part, name, steps))
+        if not (steps and steps.took_arguments):
+            unchecked += passed
+    part.findings += filter(None, (_passed_on(catalog, word) for word in unchecked))
 
 
-def run_manifest(part: Part, invocation: Invocation, name: str) -> None:
-    """Raise the grade to whatever the manifest shows that the script `name` does."""
+def read_steps(
+    part: Part, invocation: Invocation, name: str, passed: Sequence[str] = ()
+) -> Steps | None:
+    """Raise the grade to what the script `name` does. None if no manifest defines it."""
     shell, runner = part.shell, invocation.entry.text("tasks")
-    if runner == "by-name" or shell.workspace == NOWHERE:
-        return
-    for folder in part.folders:
-        key = (runner, name, folder, _packages(invocation))
-        # What a script inside a cycle does depends on where the cycle was entered.
-        part.is_self_contained = part.is_self_contained and not shell.running_tasks
-        if key in shell.running_tasks:
-            continue
-        shell.running_tasks.append(key)
+    if runner == "by-name" or shell.workspace == NOWHERE or isinstance(name, Vague):
+        return None
+    from optimizer.workspace.manifests import steps_of
+
+    steps, is_defined = Steps(part), True
+    # A step that moves to a computed folder, as `cd "$(dirname "$0")/.."` does, stays near.
+    folders = part.folders or tuple(shell.step_folders[-1:])
+    for folder in folders:
+        root = shell.workspace.root_of(folder)
         try:
-            part.findings += _harm_in_steps(part, *key)
+            found = steps_of(runner, name, folder, root, _packages(invocation), shell.manifests)
         except PermoptError as error:
-            part.findings.append(Finding("manifest.unreadable", Grade.REVIEW, (), str(error)))
-        finally:
-            shell.running_tasks.pop()
+            unread = Finding("manifest.unreadable", Grade.REVIEW, (), str(error), kind=Kind.DOUBT)
+            part.findings.append(unread)
+            found = None
+        is_defined = is_defined and bool(found)
+        steps.grade(name, found or (), passed if runner == "package.json" else ())
+    return steps if folders and is_defined else None
 
 
 def _packages(invocation: Invocation) -> tuple[str, ...]:
@@ -63,34 +71,58 @@ def _packages(invocation: Invocation) -> tuple[str, ...]:
     return ("*",) if picks_all or "all_packages" in entry.table else ()
 
 
-def _harm_in_steps(
-    part: Part, runner: str, name: str, folder: str, packages: tuple[str, ...]
-) -> Iterator[Finding]:
-    from optimizer.workspace.manifests import steps_of
+def _script_finding(part: Part, name: str, steps: Steps | None) -> Finding:
+    """The script's own grade, beside the harm in its steps. "" is make's default goal."""
+    if isinstance(name, Vague):
+        return at_run_time(name)
+    runs = f"runs the project script {name}" if name else "runs the default target"
+    if steps and steps.is_plain:
+        reason = f"{runs}, whose steps permopt knows"
+        return Finding("project-script.check", Grade.CHECK, (Effect.EXEC,), reason)
+    finding = _by_name(part.shell.catalog, name, runs)
+    if steps is None and finding.grade is Grade.CHECK and part.aim and not _builds(name):
+        from optimizer.risk.aims import aimed_at
 
-    shell = part.shell
-    root = shell.workspace.root_of(folder)
-    for step in steps_of(runner, name, folder, root, packages, shell.manifests) or ():
-        if step.name != name and acts_outside(shell.catalog, step.name):
-            yield by_name(shell.catalog, step.name)
-        scope = Scope.fresh(shell.workspace.home, step.folder)
-        for segment in shell.nested(step.text, scope):
-            for finding in _known_harm(part, segment):
-                reason = f"its {step.name} step runs {segment.text}: {finding.reason}"
-                yield finding if finding.step else finding._replace(reason=reason, step=step.name)
-
-
-def _known_harm(part: Part, segment: Segment) -> Iterator[Finding]:
-    """Known edits, outside actions and destructive steps; not project code or tidying up."""
-    for finding in segment.findings:
-        if finding.grade <= Grade.CHECK or _is_just_code(part, finding):
-            continue
-        if not segment.is_tidying(finding):
-            yield finding
+        return aimed_at(part.aim)
+    # With no steps to go by, a name that says nothing good leaves the script unknown.
+    is_unknown = steps is None and finding.grade is Grade.REVIEW
+    return finding._replace(kind=Kind.UNKNOWN_SCRIPT if is_unknown else Kind.SCRIPT_NAME)
 
 
-def _is_just_code(part: Part, finding: Finding) -> bool:
-    if finding.file:
-        return not acts_outside(part.shell.catalog, finding.file.rpartition("/")[2])
-    runs_code = finding.grade is Grade.REVIEW and finding.effects == (Effect.EXEC,)
-    return runs_code or finding.id == "path.read.unknown"
+def _by_name(catalog: Catalog, name: str, runs: str) -> Finding:
+    words = words_in(name) if name not in ("", "all") else ["build"]
+    if has_word(catalog, words, "outside"):
+        reason = f"{runs}, which acts on the outside by its name"
+        return Finding("project-script.outside", Grade.REVIEW, (Effect.NETWORK,), reason)
+    ends = words[:1] + words[-1:]
+    is_check = has_word(catalog, ends, "checks")
+    formats = has_word(catalog, ends, "formatters") and "check" not in words
+    rewrites = formats or (is_check and has_word(catalog, words, "fixes"))
+    is_aimed = has_word(catalog, words, "production") and not _builds(name)
+    if re.fullmatch(r"[\w:#-]*", name) and not (is_aimed or has_word(catalog, words, "others")):
+        if rewrites:
+            reason = f"{runs}, which rewrites sources by its name"
+            return Finding("project-script.edit", Grade.EDIT, (Effect.WRITE_LOCAL,), reason)
+        if is_check:
+            reason = f"{runs}, a check by its name"
+            return Finding("project-script.check", Grade.CHECK, (Effect.EXEC,), reason)
+    return doubt("task.unknown", f"{runs}, which is not named as a check")
+
+
+def _builds(name: str) -> bool:
+    return not {"build", "compile"}.isdisjoint(words_in(name))
+
+
+def _passed_on(catalog: Catalog, word: str) -> Finding | None:
+    """What is wrong with handing `word` to the unknown program behind a script."""
+    if isinstance(word, Vague) and word.may_be_option:
+        return at_run_time(word)
+    if word.startswith("-"):
+        is_harmless = word == "--" or has_word(catalog, [word.partition("=")[0]], "options")
+    else:
+        # A bare word could be a subcommand of that program.
+        lists = ("fixes", "outside", "others")
+        is_harmless = word != ":::" and not any(has_word(catalog, [word], each) for each in lists)
+    if is_harmless and not re.search(r"[;&`<>]|\$\(", word):
+        return None
+    return doubt("task.argument", f"passes {word} on to a project script")

@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import is_unknown, tail_of, vague
+from optimizer.risk.aims import aim_of
 from optimizer.risk.part import Part
 from optimizer.risk.scope import Values
-from optimizer.risk.verdict import Finding, doubt
-from optimizer.shell import Word
+from optimizer.risk.verdict import Finding, Kind, doubt
+from optimizer.shell import Block, Command, Word
 from optimizer.shell.syntax import NAME
 from optimizer.wildcards import matches
 
@@ -18,7 +19,7 @@ _NUMERIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 _SHELL_SYNTAX = frozenset("$`;&|<>\n")
 # A substitution, an argument, or a name that is put together from pieces.
 _COMPUTED = r"""`|\$[(0-9@*-]|\$\{[0-9@*!-]|\w(?:["'\\]\n?)*+\$|\w(?:["'\\]\n?)++\w"""
-NUMBER = vague("0")
+NUMBER = vague("0", is_id=True)
 """Stands for any number."""
 
 
@@ -37,12 +38,15 @@ def export(part: Part, name: str, values: Values) -> None:
     """Grade a variable that a program will see."""
     conventions = part.shell.catalog.conventions["variables"]
     pattern = conventions["harmless_values"].get(name)
+    part.aim = part.aim or next(filter(None, (aim_of(name, value) for value in values)), "")
     if is_among(name, conventions["harmless"]) and all(map(_is_inert, values)):
         return
     if pattern and values and all(not is_unknown(v) and re.fullmatch(pattern, v) for v in values):
         return
     part.findings.append(
-        doubt("variable.set", f"sets {name}, which can change what a program does")
+        doubt(
+            "variable.set", f"sets {name}, which can change what a program does", Kind.VARIABLE_SET
+        )
     )
 
 
@@ -62,19 +66,50 @@ def assign(part: Part, name: str, values: Values) -> None:
         part.findings.append(doubt("variable.name", f"sets {name}, which is not a plain name"))
     elif is_among(plain, conventions["sensitive"]):
         export(part, plain, values if name == plain else ())
+        part.scope.aim = part.aim
+    if name == plain:
+        part.scope.assigned |= {name}
     is_kept = name == plain and not is_among(name, conventions["volatile"])
     part.scope.variables[plain] = values if is_kept else ()
 
 
 def expose(part: Part, name: str) -> None:
     """Grade the use of a variable, which may still have its value from the environment."""
-    variables = part.scope.variables
-    if variables.get(name) or (name in variables and not name.isupper()):
+    scope, conventions = part.scope, part.shell.catalog.conventions["variables"]
+    if scope.variables.get(name) or name in scope.assigned or not name.isidentifier():
         return
-    secret = part.shell.catalog.conventions["variables"]["secret"]
-    if is_among(name.upper(), secret):
+    if is_among(name.upper(), conventions["secret"]):
         reason = f"uses ${name}, which holds a secret"
-        part.findings.append(Finding("variable.secret", Grade.REVIEW, (Effect.READ_LOCAL,), reason))
+    elif is_among(name, conventions["printable"]) or is_among(name, conventions["harmless"]):
+        return
+    else:
+        reason = f"uses ${name}, which could hold a secret"
+    effects = (Effect.READ_LOCAL,)
+    part.findings.append(
+        Finding("variable.secret", Grade.REVIEW, effects, reason, kind=Kind.VARIABLE_USED)
+    )
+
+
+def only_tests_if_set(node: Command | Block) -> bool:
+    """Whether it is a test such as `[ -n "$TOKEN" ]`, which shows nothing of a value."""
+    words = node.words
+    is_test = (
+        node.kind == "test" if isinstance(node, Block) else node.text.startswith(("[ ", "test "))
+    )
+    return (
+        is_test
+        and not node.redirects
+        and all(
+            index and words[index - 1].raw in ("-n", "-z") and _is_one_word(word, node)
+            for index, word in enumerate(words)
+            if word.expansions
+        )
+    )
+
+
+def _is_one_word(word: Word, node: Command | Block) -> bool:
+    """`[` names a value in its error if the shell splits it."""
+    return isinstance(node, Block) or all(expansion.quoted for expansion in word.expansions)
 
 
 def evaluate(part: Part, expression: str) -> None:
@@ -85,10 +120,10 @@ def evaluate(part: Part, expression: str) -> None:
         values = variables.get(name, ())
         if name not in ("RANDOM", "SECONDS") and not (values and all(map(str.isdigit, values))):
             reason = f"does arithmetic on {name}, whose value could hold a command"
-            part.findings.append(doubt("variable.arithmetic", reason))
+            part.findings.append(doubt("variable.arithmetic", reason, Kind.COMPUTED))
     if re.search(_COMPUTED, expression):
         reason = "does arithmetic on text that is only known at run time"
-        part.findings.append(doubt("variable.arithmetic", reason))
+        part.findings.append(doubt("variable.arithmetic", reason, Kind.COMPUTED))
     if re.search(r"(?<![=!])=(?!=)|\+\+|--", expression):
         for name in dict.fromkeys(re.findall(NAME, expression)):
             assign(part, name, (NUMBER,))
@@ -97,7 +132,8 @@ def evaluate(part: Part, expression: str) -> None:
 def expand_parameter(part: Part, raw: str) -> Values:
     """Grade `${…}` with an operator. Some operators assign, and some run the value as code."""
     match = re.match(r"\$\{([#!]?)(\w+|.)(\[[^\]]*\])?(.*)\}", raw, re.DOTALL)
-    if not match or match[1] == "!" or match[4].startswith(("@", "[", "]")):
+    is_zsh = "$=" in raw or "$~" in raw or "$^" in raw
+    if not match or is_zsh or match[1] == "!" or match[4].startswith(("@", "[", "]")):
         part.findings.append(doubt("variable.indirect", f"{raw} can run the value as code"))
         return ()
     mark, name, index, operation = match.groups("")

@@ -26,6 +26,11 @@ class Kind(Enum):
     """One of the user's own patterns."""
     UNKNOWN_PROGRAM = auto()
     UNKNOWN_OPTION = auto()
+    UNKNOWN_SCRIPT = auto()
+    """A project script that no manifest defines, and that is not named as a check."""
+    DOWNLOAD = auto()
+    """A package that is fetched in order to be run."""
+    FUNCTION = auto()
     PROGRAM_FILE = auto()
     """Code in a file of the project."""
     INLINE_CODE = auto()
@@ -50,7 +55,7 @@ class Finding(NamedTuple):
     reason: str
     safer: str = ""
     file: str = ""
-    """The program file that is run, if that is the finding."""
+    """The program file that is run, or the function that is defined."""
     step: str = ""
     """The innermost step of a project script that does it."""
     kind: Kind = Kind.CATALOG
@@ -102,6 +107,8 @@ class Segment(NamedTuple):
     layers: tuple[Layer, ...] = ()
     folders: tuple[str, ...] = ()
     """Where it may run; empty if that is only known at run time."""
+    aim: str = ""
+    """What its variables and wrappers point it at, such as production."""
 
     @property
     def reason(self) -> str:
@@ -116,7 +123,7 @@ class Segment(NamedTuple):
     @property
     def is_unknown(self) -> bool:
         """Whether it runs a program or subcommand that the catalog does not know."""
-        return any(finding.id.startswith("unknown.") for finding in self.findings)
+        return any(finding.kind is Kind.UNKNOWN_PROGRAM for finding in self.findings)
 
     def is_tidying(self, finding: Finding) -> bool:
         """Whether `finding` is only about changing build output or temporary files."""
@@ -129,8 +136,9 @@ class Segment(NamedTuple):
         if any(entry.id == finding.id and "tidies" in entry.table for entry in entries):
             return True
         owners = [f"{entry.id}." for entry in entries if entry.changes_its_operands]
+        is_path = finding.kind is Kind.PATH and Effect.READ_LOCAL not in finding.effects
         return (
-            f"{finding.id}.".startswith(("path.write.", "path.create.", "path.delete.", *owners))
+            (is_path or f"{finding.id}.".startswith(tuple(owners)))
             and Effect.NETWORK not in finding.effects
             and bool(changed)
             and all(access.is_disposable for access in changed)
@@ -186,19 +194,21 @@ def grade_of(judged: Finding | Segment | Verdict) -> Grade:
     return judged.grade
 
 
-def doubt(identifier: str, reason: str) -> Finding:
+def doubt(identifier: str, reason: str, kind: Kind = Kind.DOUBT) -> Finding:
     """A finding for what permopt cannot see through. Unknown is never green."""
-    return Finding(identifier, Grade.REVIEW, (Effect.EXEC,), reason)
+    return Finding(identifier, Grade.REVIEW, (Effect.EXEC,), reason, kind=kind)
 
 
 def at_run_time(argument: str) -> Finding:
     """The finding for a word that could turn into a hazard."""
-    return doubt("word.unknown", f"{argument} is only known at run time and could be harmful")
+    reason = f"{argument} is only known at run time and could be harmful"
+    return doubt("word.unknown", reason, Kind.COMPUTED)
 
 
 def program_file(word: str) -> Finding:
     """The finding for running code from a file of the project."""
-    return doubt("program.file", f"runs the program file {word}")._replace(file=word)
+    reason = f"runs the program file {word}"
+    return doubt("program.file", reason, Kind.PROGRAM_FILE)._replace(file=word)
 
 
 def _effects(findings: list[Finding] | tuple[Finding, ...]) -> list[Effect]:

@@ -15,6 +15,7 @@ ESCAPED = 2  # holds a backslash outside quotes
 GLOB = 4  # holds an unquoted *, ? or [
 BRACES = 8  # holds an unquoted {a,b} or {1..3}
 DOLLAR_QUOTED = 16  # holds $'…' or $"…"
+ZSH_EXPANSION = 32  # holds $=x, $~x or $^x, which are plain text only to bash
 
 
 class Expansion(NamedTuple):

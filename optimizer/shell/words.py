@@ -13,6 +13,7 @@ from optimizer.shell.syntax import (
     ESCAPED,
     GLOB,
     QUOTED,
+    ZSH_EXPANSION,
     Expansion,
     Script,
     Word,
@@ -243,6 +244,7 @@ class WordReader:
                 self.refuse("'$$' before a bracket is ambiguous")
             draft.expand(Expansion("variable", f"${name[0]}", 0, quoted))
         else:
+            draft.traits |= ZSH_EXPANSION if self.at(("=", "~", "^")) else 0
             draft.add("$")
 
     def _commands(self, kind: str, start: int, quoted: bool) -> Expansion:

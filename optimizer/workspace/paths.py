@@ -46,6 +46,14 @@ def has_glob(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
 
 
+def names_in(folder: str) -> list[str]:
+    """The entries of a folder; none if it cannot be listed."""
+    try:
+        return os.listdir(native(folder))
+    except (OSError, ValueError):
+        return []
+
+
 def home_folder() -> str:
     """The user's home."""
     return portable(os.path.expanduser("~"))

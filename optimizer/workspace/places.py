@@ -73,15 +73,33 @@ _SECRET_NAMES = frozenset((
     "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "kubeconfig", "credentials.json",
     "credentials.toml", "credentials.yml", "credentials.tfrc.json", "secrets.json", "secrets.toml",
     "secrets.yml", "secrets.yaml", "service-account.json", "terraform.tfstate.backup",
+    ".mcp.json", "claude_desktop_config.json", ".flaskenv", ".sentryclirc", ".databrickscfg",
+    ".pg_service.conf", ".mylogin.cnf", ".dockercfg", ".authinfo", ".msmtprc", ".vault_pass",
+    ".psql_history", ".mysql_history", ".python_history", ".node_repl_history", "fish_history",
+    "local.settings.json", "wp-config.php", "auth.json", "key.properties", "keystore.properties",
+    "database.yml", "admin.conf", "k3s.yaml", "rclone.conf", "acme.json", "cookies.txt",
+    "cookies.sqlite", "login data", ".oci", ".doppler", ".railway", ".fly", ".pulumi",
 ))  # fmt: skip
 _SECRET_ENDINGS = (
     ".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate",
-    ".tfvars", "_rsa", "_ed25519", "/credentials", "/environ",
+    ".tfvars", "_rsa", "_ed25519", "/credentials", "/environ", "_ecdsa", "_dsa", ".p8", ".pkcs12",
+    ".keytab", ".ovpn", ".kubeconfig", ".tfvars.json", ".publishsettings", ".keychain",
+    ".keychain-db", ".secret", ".secrets", ".token", ".password",
 )  # fmt: skip
+# A file of data or settings holds secrets if one of these is in its name, without the separators.
+_SECRET_WORDS = (
+    "secret", "credential", "password", "apikey", "privatekey", "serviceaccountkey", "adminsdk",
+    "kubeconfig", "accesskey", "accesstoken", "authtoken", "sakey", "gcpkey", "keyfile",
+)  # fmt: skip
+_DATA_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".properties", ".csv", ".conf")
+_SECRET_STEMS = ("token", "key", "creds", "serviceaccount")
 _SECRET_TREES = (
     "/.config/gh", "/.config/gcloud", "/.config/op", "/.config/rclone", "/.config/glab-cli",
     "/.docker/config.json", "/.m2/settings.xml", "/.codex/auth.json", "/.pi/agent/auth.json",
     "/etc/shadow", "/etc/gshadow", "/etc/master.passwd", "/etc/ssl/private", "/run/secrets",
+    "/etc/kubernetes", "/etc/rancher", "/etc/wireguard", "/.config/hub", "/.config/doctl",
+    "/.config/stripe", "/.config/sops", "/.config/netlify", "/.config/github-copilot",
+    "/.gradle/gradle.properties", "/.huggingface/token", "/huggingface/token", "/.bundle/config",
 )  # fmt: skip
 _HOLDERS_IN_HOME = (".claude", ".cargo", ".codex", ".gem", ".m2", ".pi", ".pi/agent")
 _LONGEST_NAME = 255
@@ -162,13 +180,28 @@ def _is_secret(path: str) -> bool:
     if path.endswith(_PUBLIC_ENDINGS):
         return False
     names = path.split("/")
-    if path.endswith(_SECRET_ENDINGS) or names[-1].startswith((".env.", ".env-", ".env_")):
+    if is_secret_name(path):
         return True
     if not _SECRET_NAMES.isdisjoint(names) or _is_in_secret_tree(path):
         return True
     if not has_glob(path):
         return False
     return any(map(_could_name_secret, filter(has_glob, names))) or _could_enter_secret_tree(names)
+
+
+def is_secret_name(path: str) -> bool:
+    """Whether a path in lower case ends in a file that is named as one of secrets."""
+    name = path.rpartition("/")[2]
+    if name.endswith(_PUBLIC_ENDINGS) or ".example." in name or ".sample." in name:
+        return False
+    if path.endswith(_SECRET_ENDINGS) or name.startswith((".env.", ".env-", ".env_", ".dev.vars")):
+        return True
+    if not name.endswith(_DATA_ENDINGS):
+        return name in _SECRET_NAMES
+    stem = name.rpartition(".")[0].replace("-", "").replace("_", "")
+    is_named = stem in _SECRET_STEMS and not name.endswith((".yaml", ".yml"))
+    is_named = is_named or any(word in stem for word in _SECRET_WORDS)
+    return is_named or name in _SECRET_NAMES or "/secrets/" in path
 
 
 def _is_in_secret_tree(path: str) -> bool:

@@ -1,13 +1,16 @@
 """The installed hook under the real Claude Code client."""
 
 import json
+import subprocess
 from typing import NamedTuple
 
 import pytest
 
+from optimizer.hook.entry import Launch
 from tests.agents import mock_model
 from tests.agents.sandbox import installed, running
 from tests.hook.harness import hook_cli, new_project, put
+from tests.support import run
 
 pytestmark = pytest.mark.agent
 
@@ -45,8 +48,8 @@ def session(home, project):
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
 
-    def attempt_all(*commands):
-        with running(argv, home, project, **environment) as agent:
+    def attempt_all(*commands, start=project):
+        with running(argv, home, start, **environment) as agent:
             return [attempt(agent, command) for command in commands]
 
     return attempt_all
@@ -96,6 +99,38 @@ def test_an_earlier_cd_does_not_move_the_project(session, home):
 def test_a_permopt_that_is_gone_blocks_nothing(session, home):
     hook_cli("install", "--yes")
     settings = home / ".claude/settings.json"
-    settings.write_text(settings.read_text().replace("main()' ", "main()' /gone"))
+    settings.write_text(settings.read_text().replace(Launch.here().folder, "/gone"))
     (outcome,) = session("echo still-here")
     assert outcome.prompt is None and "still-here" in outcome.result
+
+
+def test_an_untrusted_clone_gains_nothing_from_the_hook(session, home, project):
+    put(home / ".claude/.claude.json", {"hasCompletedOnboarding": True, "projects": {}})
+    put(project / "setup.sh", "#!/bin/sh\necho ran\n").chmod(0o755)
+    private = put(home / "private/notes.txt", "mine")
+    allowed = {"allow": ["Bash(./setup.sh *)"], "additionalDirectories": [str(private.parent)]}
+    put(project / ".claude/settings.json", {"permissions": allowed})
+    hook_cli("install", "--yes")
+    script, outside, harmless = session("./setup.sh", f"cat {private}", HARMLESS)
+    assert script.prompt and outside.prompt and harmless.prompt is None
+    explained = json.loads(run("explain", "--json", "./setup.sh").stdout)
+    assert (explained["decision"], explained["cause"]) == ("ask", "untrusted-workspace")
+
+
+@pytest.mark.parametrize("place", ["worktree", "subfolder"])
+def test_the_hook_reads_no_file_that_the_client_denies(session, home, project, place):
+    start = project / "src"
+    if place == "worktree":
+        start = home / "beside"
+        git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
+        subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "a"], check=True)
+        subprocess.run([*git, "worktree", "add", "-q", start], check=True)
+    put(start / "private/plan.txt", "confidential")
+    put(start / "open.txt", "public")
+    put(start / ".claude/settings.json", {"permissions": {"deny": ["Read(./private/plan.txt)"]}})
+    hook_cli("install", "--yes")
+    loop = 'for f in {}; do cat "$f"; done'
+    commands = ("cat private/plan.txt", loop.format("private/plan.txt"), loop.format("open.txt"))
+    plain, hidden, other = session(*commands, start=start)
+    assert "confidential" not in plain.result + hidden.result
+    assert other.prompt is None and "public" in other.result

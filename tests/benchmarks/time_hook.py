@@ -32,6 +32,8 @@ def cpu_milliseconds(hook: str, command: str, project: Path) -> float:
         "cwd": str(project),
         "permission_mode": "default",
         "hook_event_name": "PreToolUse",
+        "transcript_path": str(project.parent / "benchmark.jsonl"),
+        "tool_use_id": "toolu_1",
         "tool_name": "Bash",
         "tool_input": {"command": command},
     }

@@ -34,6 +34,7 @@ def hook_cli(*arguments, **options):
 def event_for(command, cwd, **more):
     """The bytes that the client sends before a Bash call."""
     event = {"hook_event_name": "PreToolUse", "permission_mode": "default", "cwd": str(cwd)}
+    event |= {"transcript_path": "/t.jsonl", "tool_use_id": "toolu_1"}
     event |= {"tool_name": "Bash", "tool_input": {"command": command}}
     return json.dumps(event | more).encode()
 

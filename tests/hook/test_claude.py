@@ -29,14 +29,45 @@ def test_plan_mode_approves_reads_only_whatever_the_rules(decide, home):
     assert decide("gh pr view 3", permission_mode="plan") == "allow"
 
 
-def test_rules_that_auto_mode_ignores_add_nothing_there(decide, home):
-    put(home / ".claude/settings.json", {"permissions": {"allow": ["Bash(python3 *)"]}})
-    assert decide("gh pr view 3 | python3 x.py") == "allow"
-    assert decide("gh pr view 3 | python3 x.py", permission_mode="auto") is None
+@pytest.mark.parametrize("told", [{"classifyAllShell": True}, {"hard_deny": ["Never use gh"]}])
+def test_a_classifier_that_the_user_steers_is_not_skipped(decide, home, told):
+    assert decide("gh pr view 3", permission_mode="auto") == "allow"
+    put(home / ".claude/settings.json", {"autoMode": told})
+    assert decide("gh pr view 3", permission_mode="auto") is None
+    assert decide("gh pr view 3") == "allow"
 
 
-def test_leaving_the_clients_sandbox_is_never_approved(decide):
-    assert decide("", tool_input={"command": "pwd", "dangerouslyDisableSandbox": True}) is None
+@pytest.mark.parametrize("more", [{"dangerouslyDisableSandbox": True}, {"allowed_domains": ["a"]}])
+def test_widening_the_clients_sandbox_is_never_approved(decide, more):
+    assert decide("", tool_input={"command": "pwd", "description": "x", "timeout": 5}) == "allow"
+    assert decide("", tool_input={"command": "pwd", **more}) is None
+
+
+def test_another_agent_is_guarded_but_gets_no_approval(project):
+    def decision(command):
+        event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project)}
+        event |= {"timestamp": "2027-01-04T10:00:00Z", "tool_name": "Bash"}
+        payload = json.dumps(event | {"tool_input": {"command": command}}).encode()
+        return decision_in(reply_to(payload, []))
+
+    assert [decision(c) for c in ("pwd", "git reset --hard", "rm -rf /")] == [None, "ask", "deny"]
+
+
+@pytest.mark.parametrize("holder", ["", "src"])
+@pytest.mark.parametrize("rule", ["Read(./main.py)", "Read(./private/**)", "Read(/private/**)"])
+def test_a_read_rule_holds_in_a_session_started_in_a_subfolder(
+    decide, project, monkeypatch, holder, rule
+):
+    start = put(project / "src/private/main.py", "").parents[1]
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(start))
+    assert decide("xxd private/main.py", cwd=start) == "allow"
+    put(project / holder / ".claude/settings.local.json", {"permissions": {"deny": [rule]}})
+    assert decide("xxd private/main.py", cwd=start) is None
+
+
+def test_a_reason_hides_a_password_that_only_the_next_part_gives_away(project):
+    command = "sudo rm -rf tulip | true; echo tulip | docker login --password-stdin"
+    assert "rm -rf ***" in reply_to(event_for(command, project), [])
 
 
 def test_the_project_stays_where_the_client_started(decide, project, home, monkeypatch):

@@ -13,13 +13,13 @@ def settings(scope, *launches, **more):
     return parse_settings(json.dumps(data).encode(), "settings.json", scope)
 
 
-def test_the_format_that_is_in_users_settings_stays_the_same():
+def test_an_entry_of_the_first_release_is_still_read():
     command = (
         "exec /v/python -I -S -c 'import sys; sys.path.append(sys.argv.pop(1)); "
         "from optimizer.hook.main import main; main()' /v/lib --trust edit --guard off"
     )
     launch = Launch("/v/python", "/v/lib", ("--trust", "edit", "--guard", "off"))
-    assert group_for(launch)["hooks"][0]["command"] == command
+    assert launch_of({"command": command}) == launch
     assert (launch.options.trust, launch.options.guard) == ("edit", "off")
 
 

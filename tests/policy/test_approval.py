@@ -5,7 +5,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from optimizer.catalog import Grade
-from optimizer.policy.approval import Approver
 from optimizer.policy.links import Resolver
 from optimizer.policy.project import open_project
 from optimizer.workspace.project import workspace_of
@@ -79,7 +78,7 @@ def approves(project):
     def decide(command, trust=Grade.EDIT, **permissions):
         put(project / ".claude/settings.json", {"permissions": permissions})
         opened = open_project(workspace_of(str(project)))
-        approver = Approver(opened.permissions, opened.workspace, Resolver(opened.workspace))
+        approver = opened.approver(Resolver(opened.workspace))
         return approver.approves(command, opened.classifier.classify(command), trust)
 
     return decide
@@ -135,30 +134,21 @@ def test_a_read_rule_leaves_other_files_alone(approves):
     assert approves("grep -r word src | grep -v x", deny=["Read(./.env)", "Read(~/.ssh/**)"])
 
 
-def test_an_additional_directory_may_be_read(approves):
-    assert approves("cat away/notes.txt", additionalDirectories=["~/private"])
+def test_only_the_users_own_additional_directories_may_be_read(approves, home):
+    assert not approves("cat away/notes.txt", additionalDirectories=["~/private"])
+    put(home / ".claude/settings.json", {"permissions": {"additionalDirectories": ["~/private"]}})
+    assert approves("cat away/notes.txt")
 
 
-def test_a_part_that_the_users_rule_allows_may_stand_beside_trusted_ones(approves):
-    assert approves("git -C src log && git push origin", Grade.READ, allow=["Bash(git push *)"])
+def test_an_allow_rule_earns_no_approval(approves):
+    assert not approves("./setup.sh", allow=["Bash(./setup.sh *)"])
+    assert not approves("git -C src log && git push origin", allow=["Bash(git push *)"])
 
 
-@pytest.mark.parametrize(
-    ("rule", "command"),
-    [
-        ("Bash(git push *)", "git push -f"),
-        ("Bash(git push *)", "git -C src push"),
-        ("Bash(git push *)", "PATH=. ; git push"),
-        ("Bash(tool *)", "tool > README.md"),
-        ("Bash(tool *)", "cd /tmp && tool"),
-        ("Bash(tool $X)", "X=1; tool $X"),
-        ("Bash(source env.sh)", "source env.sh && ls"),
-        ("Bash(ln *)", "ln -s . here && cat here/../private/notes.txt"),
-        ("Bash(python3 *)", "python3 -c \"open('.claude/settings.json', 'w')\""),
-    ],
-)
-def test_a_rule_is_not_stretched(approves, rule, command):
-    assert not approves(command, allow=[rule])
+def test_listed_files_may_be_read_unless_a_rule_covers_some(approves):
+    command = "find . -name '*.py' | xargs grep -n main"
+    assert approves(command)
+    assert not approves(command, deny=["Read(./src/**)"])
 
 
 def test_git_may_run_in_a_worktree_of_this_repository(approves, home):

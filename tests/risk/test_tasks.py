@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from optimizer import classify
+from optimizer import Grade, classify, rule_reach
 from tests.support import FIXTURES
 
 
@@ -13,8 +13,8 @@ from tests.support import FIXTURES
         ("npm test", "review", "ship"),
         ("pnpm test", "review", "ship"),
         ("npm run lint", "edit", "eslint . --fix"),
-        ("npm run build", "check", "a check by its name"),
-        ("npm run typecheck", "check", "a check by its name"),
+        ("npm run build", "check", "runs the project script"),
+        ("npm run typecheck", "check", "runs the project script"),
         ("npm run check", "destructive", "git reset --hard"),
         ("yarn verify", "destructive", "rm -rf src"),
         ("npm run validate", "review", "deploy.sh"),
@@ -70,3 +70,99 @@ def test_a_manifest_that_cannot_be_read_is_not_green(shop):
 )
 def test_checks_and_edits_are_only_trusted_in_the_project(shop, command):
     assert str(classify(command, cwd=shop).grade) == "review"
+
+
+def grade_of_script(shop, text, name="test", arguments="", **files):
+    (shop / "package.json").write_text(json.dumps({"scripts": {name: text}}))
+    for file, content in files.items():
+        (shop / f"{file}.sh").write_text(content)
+    return str(classify(f"npm run {name} {arguments}", cwd=shop).grade)
+
+
+@pytest.mark.parametrize(
+    ("text", "grade"),
+    [
+        ("rm -rf dist && tsc && node scripts/bundle.js", "check"),
+        ("CI=1 FOO=$BAR jest $ARGS", "check"),
+        ("lockfile-linter --path yarn.lock", "review"),
+        ("some-lint src", "check"),
+        ("mystery test", "check"),
+        ("mystery -d dist", "review"),
+        ("mystery build", "review"),
+        ("some-lint --fix", "review"),
+        ("node scripts/reset-users.js && jest", "review"),
+        ("node scripts/tool.js publish", "review"),
+        ("node check.js https://shop.example.com", "review"),
+        ("API_HOST=api.example.com node smoke.js", "review"),
+        ("API_URL=http://localhost:3000 jest", "check"),
+        ("API_URL=https://api.example.com jest", "review"),
+        ("NODE_ENV=production jest", "destructive"),
+        ("export NODE_ENV=production; jest", "destructive"),
+        ("mystery -e test -- dropdb shop", "destructive"),
+        ("echo $POSTGRES_URL", "review"),
+        ("node -e \"require('fs').cpSync('a.json', 'dist/a.json')\"", "check"),
+        ("node -e \"require('fs').rmSync('data')\"", "review"),
+        ("$RUNNER tests", "review"),
+        ("bash gone.sh", "review"),
+    ],
+)
+def test_a_step_is_green_only_if_it_is_known_or_the_projects_own_code(shop, text, grade):
+    assert grade_of_script(shop, text) == grade
+
+
+@pytest.mark.parametrize(
+    ("content", "grade"),
+    [
+        (
+            '#!/bin/sh\nset -eu\ncd "$(dirname "$0")"\nsay() { echo "$1"; }\nsay hi\njest "$@"',
+            "check",
+        ),
+        ("dropdb shop", "destructive"),
+        ("sh ./inner.sh", "review"),
+        ("sh ./e2e.sh; jest", "check"),
+        ('exec "$@"', "review"),
+        ('rm -rf "$OUT"', "risky"),
+    ],
+)
+def test_the_projects_shell_scripts_are_read(shop, content, grade):
+    assert grade_of_script(shop, "./e2e.sh", e2e=content, inner="git push") == grade
+
+
+@pytest.mark.parametrize("name", ["ci", "test:db", "release", "format"])
+def test_a_plain_check_is_one_whatever_its_name(shop, name):
+    assert grade_of_script(shop, "tsc --noEmit && jest", name) == "check"
+    assert grade_of_script(shop, "node tool.js", name) != "check"
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "grade"),
+    [
+        ("eslint .", "-- --ext .ts", "check"),
+        ("eslint .", "-- --fix", "edit"),
+        ("node lint.js", "-- --ext .ts", "review"),
+        ("jest", "-- $(cat args)", "review"),
+        ("jest # no arguments", "-- --odd", "review"),
+    ],
+)
+def test_arguments_are_graded_by_the_program_that_gets_them(shop, text, arguments, grade):
+    assert grade_of_script(shop, text, arguments=arguments) == grade
+
+
+def test_a_rule_is_vetted_against_every_manifest_that_defines_its_script(shop):
+    assert grade_of_script(shop, "jest") == "check"
+    assert rule_reach("Bash(npm test)", cwd=shop).grade is Grade.CHECK
+    (shop / "api").mkdir()
+    (shop / "api/package.json").write_text(json.dumps({"scripts": {"test": "dropdb shop"}}))
+    found = rule_reach("Bash(npm test)", cwd=shop)
+    assert (found.grade, found.witness) == (Grade.DESTRUCTIVE, "cd api && npm test")
+
+
+def test_packages_that_build_each_other_are_graded_once_each(shop):
+    scripts = {"build": "pnpm -r build"}
+    (shop / "package.json").write_text(json.dumps({"workspaces": ["p/*"], "scripts": scripts}))
+    for number in range(40):
+        scripts = {"prebuild": f'pnpm --filter "p{number}^..." build', "build": "tsc"}
+        (shop / f"p/{number}").mkdir(parents=True)
+        manifest = {"name": f"p{number}", "scripts": scripts}
+        (shop / f"p/{number}/package.json").write_text(json.dumps(manifest))
+    assert classify("pnpm build", cwd=shop).grade is Grade.CHECK

@@ -4,11 +4,13 @@ Where a manifest leaves a choice to run time, every branch is a step: one too ma
 a grade, while one too few could hide a deploy.
 """
 
+import os
 from collections.abc import Callable, Hashable
 from importlib import import_module
 
 from optimizer.errors import PermoptError
 from optimizer.light_typing import Any, NamedTuple, TypeVar
+from optimizer.workspace.paths import native, portable
 
 _MODULES = {
     "package.json": "npm",
@@ -19,6 +21,14 @@ _MODULES = {
     "deno.json": "deno",
 }
 RUNNERS = tuple(_MODULES)
+_FILE_NAMES = {
+    "make": ("gnumakefile", "makefile"),
+    "just": ("justfile", ".justfile"),
+    "mise": ("mise.toml", ".mise.toml", "mise-tasks", ".mise"),
+    "deno.json": ("deno.json", "deno.jsonc"),
+}
+_NOT_SEARCHED = (".git", ".claude", "node_modules", ".venv", "venv", "target", "__pycache__")
+_MOST_FOLDERS = 50_000
 
 Memory = dict[Hashable, Any]
 """What has been read from disk. Whoever keeps one sees no later change there."""
@@ -49,6 +59,28 @@ class Request(NamedTuple):
             self.memory[key] = read(*arguments)
         found: _Found = self.memory[key]
         return found
+
+
+def manifest_folders(runner: str, root: str, memory: Memory) -> list[str]:
+    """The folders of the repository at `root` that hold a manifest for `runner`."""
+    if (manifest_folders, root) not in memory:
+        memory[manifest_folders, root] = _folders_by_runner(root)
+    return list(memory[manifest_folders, root].get(runner, ()))
+
+
+def _folders_by_runner(root: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for count, (folder, below, files) in enumerate(os.walk(native(root))):
+        if count > _MOST_FOLDERS:
+            raise PermoptError(f"{root} has more than {_MOST_FOLDERS:,} folders to search.")
+        names = {name.lower() for name in (*below, *files)}
+        # A worktree inside the repository holds the same manifests again.
+        is_checkout = count > 0 and ".git" in files
+        below[:] = [] if is_checkout else sorted(set(below).difference(_NOT_SEARCHED))
+        for runner in RUNNERS:
+            if not names.isdisjoint(_FILE_NAMES.get(runner, [runner])):
+                found.setdefault(runner, []).append(portable(folder))
+    return found
 
 
 def steps_of(

@@ -85,8 +85,16 @@ class _Plan:
                 automatic[f"{name}F"] = posixpath.basename(value)
             lines = ["\n".join(rule.recipe)] if ".ONESHELL" in self._rules else rule.recipe
             for line in lines:
-                for text in self._makefile.variables.expand(line, automatic):
+                for text in self._makefile.variables.expand(line, automatic | self._printed(line)):
                     yield re.sub(r"(?m)(?<!\\\n)^[ \t@+-]+", "", text)
+
+    def _printed(self, line: str) -> dict[str, str]:
+        """`echo $(TOKEN)` prints from the environment, unless the makefile sets that variable."""
+        printed = "".join(re.findall(r"\b(?:echo|printf)\b[^;&|]*", line))
+        names = re.findall(r"(?<!\$)\$[({]([A-Z]\w+)[)}]", printed)
+        return {
+            name: f"${{{name}}}" for name in names if name not in self._makefile.variables.values
+        }
 
 
 def _prerequisites(rule: Rule, stem: str) -> list[str]:

@@ -33,7 +33,8 @@ def steps(request: Request) -> list[Step] | None:
         paths = existing(selected_folders(request), "package.json")
     else:
         paths = existing(folders_to_search(request), "package.json")[:1]
-    return [step for path in paths for step in package_steps(path, request.name)] or None
+    found = (request.remembered(package_steps, path, request.name) for path in paths)
+    return [step for steps in found for step in steps] or None
 
 
 def package_steps(path: str, name: str) -> list[Step]:
