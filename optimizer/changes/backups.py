@@ -125,4 +125,4 @@ def _from_record(record: dict[str, Any]) -> Change:
     sides = (record["before"], record["after"])
     before, after = (None if side is None else b64decode(side) for side in sides)
     edits = tuple(Edit(tuple(e["keys"]), e["item"], e["adds"]) for e in record["edits"])
-    return Change(record["path"], before, after, edits, record["mode"])
+    return Change(record["path"], before, after, edits, record["mode"], record.get("line", ""))

@@ -24,8 +24,7 @@ def resolved(changes: Iterable[Change]) -> list[Change]:
         target = os.path.realpath(change.path)
         if is_managed(change.path) or is_managed(target):
             raise SettingsError(f"{change.path} is managed. Ask your administrator to change it.")
-        mode = mode_of(target)
-        if mode is not None and not (mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+        if os.path.exists(target) and not is_writable(target):
             raise SettingsError(f"{change.path} is read-only. Make it writable, then try again.")
         if target in found:
             raise SettingsError(f"Two changes lead to {target}. Make them one at a time.")
@@ -78,6 +77,11 @@ def sync_folder(folder: str) -> None:
 def mode_of(path: str) -> int | None:
     """A file's permission bits, or None if it is missing."""
     return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
+
+
+def is_writable(path: str) -> bool:
+    """Whether a file or folder may be changed. A read-only mode counts even for root."""
+    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & stat.S_IWUSR)
 
 
 def missing_folders(path: str) -> list[str]:

@@ -4,6 +4,7 @@ import difflib
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from optimizer.changes.edits import Edit, ShapeError, net_edits
@@ -26,6 +27,8 @@ class Change(NamedTuple):
     """The edits that made a difference; none if the file is replaced as a whole."""
     mode: int | None = None
     """The permission bits for a file that is created, if not the usual ones."""
+    line: str = ""
+    """The line that is added to a text file, if that is all."""
 
     def __bool__(self) -> bool:
         return self.before != self.after
@@ -67,6 +70,24 @@ def plan_file(path: str, text: str | None) -> Change:
     """The change that creates or replaces a whole file, or deletes it if `text` is None."""
     path = os.path.abspath(path)
     return Change(path, content_of(path), None if text is None else text.encode())
+
+
+def plan_line(path: str, line: str) -> Change:
+    """The change that adds `line` to the end of a text file, unless the file has it."""
+    before = content_of(path)
+    content = before or b""
+    if line.encode() in content.splitlines():
+        return Change(path, before, before)
+    gap = b"\n" if content and not content.endswith(b"\n") else b""
+    return Change(path, before, content + gap + f"{line}\n".encode(), line=line)
+
+
+def without_line(content: bytes, line: str) -> bytes:
+    """`content` without the first copy of `line`, if it has one."""
+    lines = content.splitlines(keepends=True)
+    with suppress(ValueError):
+        del lines[content.splitlines().index(line.encode())]
+    return b"".join(lines)
 
 
 def needed_edits(path: str, content: bytes, edits: Iterable[Edit]) -> tuple[Edit, ...]:

@@ -17,7 +17,7 @@ from optimizer.changes.backups import (
     save_backup,
 )
 from optimizer.changes.files import PartlyWrittenError, remove_staged, replace_all, resolved
-from optimizer.changes.plan import Change, content_of, plan_edits, settled_content
+from optimizer.changes.plan import Change, content_of, plan_edits, settled_content, without_line
 from optimizer.errors import SettingsError
 from optimizer.workspace.folders import state_folder
 
@@ -86,6 +86,8 @@ def _inverse(change: Change, backup: Backup) -> Change | None:
         return Change(change.path, now, change.before, mode=change.mode)
     if now is None or now == change.before:
         return None
+    if change.line:
+        return Change(change.path, now, without_line(now, change.line))
     if change.edits:
         return plan_edits(change.path, [edit.inverse() for edit in change.edits])
     raise SettingsError(

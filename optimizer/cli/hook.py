@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
-from contextlib import suppress
 
 import click
 
@@ -23,7 +21,7 @@ from optimizer.policy.guard import Guard
 from optimizer.report.as_json import print_json
 from optimizer.report.guard_record import print_guard_record
 from optimizer.report.hook import print_status, status_data, what_it_does
-from optimizer.report.terminal import console, say, short_path, warn
+from optimizer.report.terminal import console, say
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import is_within, native
 from optimizer.workspace.project import workspace_of
@@ -83,8 +81,6 @@ def install(scope: str, trust: str | None, guard: str | None, agent: str, yes: b
         if not write([change], f"installed {_NAMES[agent]}", yes):
             return
         say(console(), what_it_does(Installation(agent, scope, change.path, launch)))
-    if scope == "project":
-        _warn_unless_ignored(change.path, workspace)
     restart = "/reload in pi" if agent == "pi" else "start a new session"
     click.echo(f"Next: {restart}. permopt hook status runs a self-test.")
 
@@ -150,13 +146,3 @@ def _plan(agent: str, scope: str, workspace: Workspace, launch: Launch | None) -
     return plan_hook(
         settings_path(Scope.USER if scope == "user" else Scope.LOCAL, workspace), launch
     )
-
-
-def _warn_unless_ignored(path: str, workspace: Workspace) -> None:
-    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", path]
-    with suppress(OSError):
-        if subprocess.run(command, cwd=native(workspace.root), capture_output=True).returncode == 1:
-            warn(
-                f"Git does not ignore {short_path(path)}, which names paths on this machine. "
-                "Add it to .gitignore."
-            )

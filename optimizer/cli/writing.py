@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from optimizer.changes import Change, commit
+from optimizer.changes import Change, commit, plan_ignoring
 from optimizer.errors import PermoptError
 from optimizer.report.diff import print_diff
 from optimizer.report.terminal import console, say
@@ -32,6 +32,7 @@ def write(changes: Iterable[Change], description: str, yes: bool, quiet: bool = 
     if not changes:
         click.echo("Nothing to change.", err=quiet)
         return False
+    changes += plan_ignoring(changes)
     if not confirmed(changes, yes, quiet):
         return False
     commit(changes, description)

@@ -59,12 +59,10 @@ def test_a_hook_that_shares_our_group_is_kept(user):
     assert hooks_in(user) == [THEIRS]
 
 
-def test_project_scope_goes_to_the_root_and_warns_unless_git_ignores_it(project, monkeypatch):
+def test_project_scope_goes_to_the_root_and_git_ignores_it(project, monkeypatch):
     monkeypatch.chdir(project / "src")
-    assert "does not ignore" in hook_cli("install", "--scope", "project", "--yes").stderr
+    assert "+**/.claude/settings.local" in hook_cli("install", "--scope", "project", "--yes").stdout
     assert launch_of(*hooks_in(project / ".claude/settings.local.json")).options.trust == "check"
-    put(project / ".gitignore", "settings.local.json")
-    assert not hook_cli("install", "--scope", "project", "--yes").stderr
 
 
 @pytest.mark.parametrize(
