@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,6 +24,8 @@ _COMMANDS = {
     "hook": "Approve harmless calls and stop destructive ones.",
     "undo": "Take back the last change that permopt made.",
 }
+_QUOTING = ("explain", "classify")
+_TYPED = "permopt.typed"
 
 
 class _Commands(click.Group):
@@ -41,6 +45,19 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_COMMANDS.items()))
+
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: Any,
+    ) -> click.Context:
+        typed = " ".join(args)
+        with _errors_masked(typed):
+            ctx = super().make_context(info_name, args, parent, **extra)
+        ctx.meta[_TYPED] = typed
+        return ctx
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else ""
@@ -62,20 +79,34 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except PermoptError as error:
-            from optimizer.redact import printable
-
-            click.echo(f"Error: {printable(str(error))}", err=True)
-            ctx.exit(2)
-        except click.NoSuchOption as error:
-            if ctx.invoked_subcommand not in ("explain", "classify"):
-                raise
-            hint = f"If {error.option_name} is part of COMMAND, put all of COMMAND in quotes."
-            raise click.UsageError(f"{error.format_message()}\n{hint}", error.ctx) from None
+            with _errors_masked(ctx.meta[_TYPED]):
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("\nStopped.", err=True)
             ctx.exit(130)
+
+
+@contextmanager
+def _errors_masked(typed: str) -> Iterator[None]:
+    """Errors quote single arguments, and only all that was `typed` shows which are secret."""
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except (click.UsageError, PermoptError) as error:
+        from optimizer.redact import printable
+        from optimizer.report.hiding import hider_for
+
+        hide = hider_for(typed)
+        message = "\n".join(printable(hide(line)) for line in _lines_of(error))
+        ctx = error.ctx if isinstance(error, click.UsageError) else None
+        raise click.UsageError(message, ctx) from None
+
+
+def _lines_of(error: click.UsageError | PermoptError) -> Iterator[str]:
+    yield error.format_message() if isinstance(error, click.UsageError) else str(error)
+    if isinstance(error, click.NoSuchOption) and error.ctx and error.ctx.info_name in _QUOTING:
+        yield f"If {error.option_name} is part of COMMAND, put all of COMMAND in quotes."
 
 
 def _refuse_mistyped(ctx: click.Context, word: str) -> None:
