@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optimizer.redact import has_secret, mask, printable
+from optimizer.redact import could_hold_secret, has_secret, mask, printable
+from tests.secret_shapes import SHAPES, drawn, shows
 
 BODY = "a1B2c3D4" * 5
 PREFIXES = ["ghp_", "github_pat_", "glpat-", "sk-ant-", "sk-", "sk_live_", "xoxb-", "npm_", "AIza"]
@@ -44,7 +47,23 @@ HARMLESS = [
     "git checkout task-1234567890-abcdefghijk", "grep -n x token.go", "ssh -p 22 h", "PASS=0",
     "git push -u origin a:b", "docker run -u 1000:1000 -p 80:80 i", "USE_TOKEN=true x",
     "pytest tests/test_token.py::test_a", "echo https://u:${PASSWORD}@h", 'TOKEN="${T:-}" x',
-    "echo ${API_KEY:-}",
+    "echo ${API_KEY:-}", 'echo "PASS: builds"', "mysql -u root -p shop", "psql -U me -p 5432",
+    "go test -run TestParseV2ConfigWithUTF8BOMAndCRLF", "pytest -k test_oauth2_s3_sha256_is_ok",
+    "git switch feature/JIRA-1234-Fix-the-iOS-login_v2", "npm i @babel/plugin-syntax-jsx@7.24.7",
+    "cat /Users/Ann/Library/Caches/JetBrains/IntelliJIdea2024/x", "ls backup-2026-03-04T09-27-30Z",
+    "date +%Y-%m-%dT%H:%M:%SZ", "git log --format=%H%x09%an%x09%aI", "grep -E '^[A-Z][a-z0-9]*$' f",
+    "cat src/main/java/com/shop/v2/HTTPClientFactoryImpl.java", "echo SSL_OP_NO_TLSv1_2",
+    "rustup target add x86_64-unknown-linux-musl", "kubectl logs web-7d4b9c8f6d-x2k9p",
+    "cat tool-results/toolu_01Xq7ZkT2mzW9pdVb3RfJc8H.txt", "gh api -f id=PRRT_kwDOXq7ZkT2mzW9p",
+]  # fmt: skip
+HASH = "9f2c41d07be35a86" * 4
+IDS = [
+    f"git diff {HASH[:40]}..{HASH[1:41]}", f"git -C x show {HASH}:a.py", f"git show {HASH[:32]}",
+    f"gh run list --commit {HASH[:40]}", f"curl https://example.test/a/b/commit/{HASH[:40]}",
+    f"docker pull shop@sha256:{HASH}", f"BASE_SHA={HASH[:40]} make", f"ls ~/.cache/x/{HASH}",
+    f"pip install git+https://example.test/a.git@{HASH[:40]}", f"cat .git/objects/9f/{HASH[:38]}",
+    f"for c in {HASH[:40]} {HASH[1:41]}; do git show $c; done", f"cat build/{HASH[:32]}.log",
+    "ls /var/folders/zz/q7xbkt2mzw9pd4fj8vhc3rn00000gn/T", "x 79489816-f6c7-4efa-a9d5-1ec10b2887d7",
 ]  # fmt: skip
 
 
@@ -81,10 +100,30 @@ def test_harmless_text_is_left_alone(text):
     assert (mask(text), has_secret(text)) == (text, False)
 
 
+@pytest.mark.parametrize("text", IDS)
+def test_a_hash_or_id_is_shown_but_unfit_for_a_rule(text):
+    assert mask(text) == text
+    assert could_hold_secret(text)
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_only_an_id_makes_harmless_text_unfit_for_a_rule(text):
+    assert could_hold_secret(text) == bool(re.search("3f9a1c|79489816|Xq7Zk", text))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_is_masked_and_unfit_for_a_rule(shape):
+    for seed in range(20):
+        text, secret = drawn(shape, seed)
+        assert not shows(mask(text), secret)
+        assert could_hold_secret(text)
+
+
 @pytest.mark.parametrize(
     "piece",
     ["a", "token=", "token=$", "key=", "key='", "-eyJ", "://a:", "mysql ", "curl -u ", "'", "set ",
-     "--token ", "authorization: ", "echo ", "echo '", "sk-", "cookie:", " ", "htpasswd -b ", "\\"],
+     "--token ", "authorization: ", "echo ", "echo '", "sk-", "cookie:", " ", "htpasswd -b ", "\\",
+     "a/", "aB1", "a1", "1", "a@", "git ", "login ", " -u a", "pulumi set ", HASH + " "],
 )  # fmt: skip
 def test_long_hostile_text_still_has_its_secret_masked(piece):
     text = "curl token sudo -S " + piece * (100_000 // len(piece)) + "\n" + TOKENS[0]

@@ -17,7 +17,7 @@ from optimizer.recommend.folders import folder_rule
 from optimizer.recommend.normalize import Shape
 from optimizer.recommend.projects import Projects
 from optimizer.recommend.study import Gap
-from optimizer.redact import has_secret
+from optimizer.redact import could_hold_secret
 
 MAX_EXACT_LENGTH = 120
 
@@ -128,6 +128,9 @@ class Candidates:
         """The Read rule for a path outside the project at `root`, if one is harmless."""
         if (root, path) not in self._for_path:
             found = folder_rule(path, self._vetting.projects.get(root).workspace.home)
+            # The client names its folder of task output after the project, which is no secret.
+            if found and could_hold_secret(found.rule.replace(re.sub(r"\W|_", "-", root), "")):
+                found = None
             self._for_path[root, path] = found and self._placed(
                 found.rule, root, Fenced((), Grade.READ), found.is_for_project
             )
@@ -207,7 +210,7 @@ def reusable_rule(text: str, is_glob: bool = False, root: str = "/") -> str | No
     is_one_off = len(within_project) > MAX_EXACT_LENGTH or (
         not is_glob and _ONE_OFF.search(within_project)
     )
-    if not is_plain or is_one_off or has_secret(text):
+    if not is_plain or is_one_off or could_hold_secret(within_project):
         return None
     return bash_rule(text, wildcard=is_glob)
 

@@ -18,7 +18,7 @@ from optimizer.recommend.fence_costs import FenceCosts
 from optimizer.recommend.projects import Projects
 from optimizer.recommend.study import UNATTENDED_MODES
 from optimizer.recommend.withheld import rule_for_glob
-from optimizer.redact import has_secret
+from optimizer.redact import could_hold_secret
 
 MAX_CHOICES = 30
 
@@ -96,7 +96,7 @@ def _tool_rule(call: Call) -> str | None:
     if not name or not re.fullmatch(r"[\w.-]+", name, re.ASCII):
         return None
     if call.tool == "WebFetch":
-        return f"WebFetch(domain:{name})"
+        return None if could_hold_secret(name) else f"WebFetch(domain:{name})"
     return name if name.count("__") >= 2 and not name.endswith("__") else None
 
 
@@ -108,7 +108,9 @@ def _ask_rules(cases: Sequence[Case], scope: Scope) -> Iterator[Choice]:
             groups[case.call.project, harm.shape.glob].append(case)
     for (root, glob), group in groups.items():
         rule, harm = rule_for_glob(glob), group[0].study.harm
-        if not (rule and harm and parse_rule(rule) and glob.isprintable()) or has_secret(glob):
+        if not (rule and harm and parse_rule(rule) and glob.isprintable()) or could_hold_secret(
+            glob
+        ):
             continue
         if FenceCosts.catches([rule], harm.text):
             yield Choice(
