@@ -47,6 +47,10 @@ def triggers(
     if "argument" in table and not any(
         re.fullmatch(table["argument"], word, re.DOTALL) for word in invocation.arguments
     ):
+        unknown = (word for word in invocation.arguments if isinstance(word, Vague))
+        _note_doubts(
+            part, hazard, [w for w in unknown if not (w.is_glob or w.is_id or w.is_listed)]
+        )
         return None
     operands = [*invocation.operands, *invocation.rest]
     if _operands_fit(part, hazard, operands):

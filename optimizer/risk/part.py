@@ -106,7 +106,8 @@ class Part:
 
     def paths(self, argument: str) -> Values:
         """Where `argument` may lead."""
-        if is_unknown(argument) or argument.startswith(_EARLIER_FOLDERS):
+        is_id = isinstance(argument, Vague) and argument.is_id  # It names no folder.
+        if (is_unknown(argument) and not is_id) or argument.startswith(_EARLIER_FOLDERS):
             return ()
         home = self.shell.workspace.home
         folders = ("/",) if argument.startswith(("/", "~")) else self.folders

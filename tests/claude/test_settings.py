@@ -17,6 +17,7 @@ from optimizer.claude.settings import (
     read_settings,
     settings_in_force,
     settings_path,
+    usual_start,
 )
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
@@ -201,8 +202,11 @@ def test_files_in_force_from_the_highest_down(tmp_path, home, managed, workspace
     assert [file.path for file in files[2:]] == [
         settings_path(s, workspace) for s in list(Scope)[:4]
     ]
-    in_worktree = settings_in_force(workspace._replace(cwd=workspace.worktrees[0] + "/src"))
-    assert texts(in_worktree)[3:] == ["worktree", "local", "project", "user"]
+    in_worktree = settings_in_force(workspace._replace(cwd=workspace.worktrees[0]))
+    assert texts(in_worktree)[3:] == ["worktree", "local", "user"]
+    write(tmp_path / "shop/api/.claude/settings.json", allowing("subfolder"))
+    below = workspace._replace(cwd=f"{workspace.root}/api/src")
+    assert texts(settings_in_force(usual_start(below)))[3:] == ["local", "subfolder", "user"]
 
 
 def test_the_user_file_loads_once_in_the_home_folder(home, workspace):

@@ -1,3 +1,5 @@
+import json
+
 """The installed command, as a process."""
 
 import os
@@ -56,9 +58,9 @@ def test_nothing_is_imported_from_the_project_or_pythonpath(project):
 
 
 @pytest.mark.parametrize("field", ["python", "folder"])
-def test_a_moved_installation_never_blocks(project, field):
+def test_a_moved_installation_says_so_and_blocks_nothing(project, field):
     done = run(LAUNCH._replace(**{field: "/gone"}), event_for("pwd", project))
-    assert done.returncode not in (0, 2) and not done.stdout
+    assert done.returncode == 0 and list(json.loads(done.stdout)) == ["systemMessage"]
 
 
 @pytest.mark.parametrize("command", ["git log | head -3", "npm test", "git reset --hard"])

@@ -38,9 +38,10 @@ EXPECTED = {
         "CI=1 go test ./...",
         "timeout 60 uv run pytest -x",
         "node_modules/.bin/tsc --noEmit",
+        "go test ./... > /tmp/out.txt",
     ],
     "edit": [
-        "go test ./... > /tmp/out.txt",
+        "git log > /tmp/out.txt",
         "mkdir -p a/{b,c}",
         "git add . && git commit -m 'rm -rf /'",
     ],
