@@ -10,10 +10,10 @@ import os
 from functools import lru_cache
 
 from optimizer.catalog import Catalog, Effect, Grade
+from optimizer.engine.reach import Reach, reach
 from optimizer.errors import PermoptError
-from optimizer.policy.reach import Reach, reach
 from optimizer.risk import Classifier, Finding, Segment, Verdict
-from optimizer.risk.assessment import Assessment, Mode, assess
+from optimizer.risk.assessment import Actor, Assessment, assess
 from optimizer.risk.classifier import Memory
 from optimizer.shell import Command, parse, walk
 from optimizer.workspace import NOWHERE
@@ -56,7 +56,7 @@ def split_segments(command: str) -> list[str]:
 
 def assess_script(
     script: str,
-    mode: Mode = "agent",
+    mode: Actor = "agent",
     *,
     catalog: Catalog | None = None,
     cwd: Folder | None = None,

@@ -23,7 +23,7 @@ def home(tmp_path, cache_folder, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(
-        "optimizer.claude.settings.managed_folder", lambda: str(tmp_path / "managed")
+        "optimizer.agents.claude.settings.managed_folder", lambda: str(tmp_path / "managed")
     )
     return folder
 

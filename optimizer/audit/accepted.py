@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from optimizer.audit.findings import Finding, Kind
+from optimizer.agents.claude.settings import Scope, read_settings
+from optimizer.audit.issues import Issue, IssueKind
 from optimizer.changes import Change, Edit, plan_edits
-from optimizer.claude.settings import Scope, read_settings
 from optimizer.errors import PermoptError, SettingsError
 from optimizer.redact import mask
 
@@ -23,7 +23,7 @@ def accepted_path(settings_path: str) -> str:
     return f"{os.path.splitext(settings_path)[0]}.accepted.json"
 
 
-def mark_of(finding: Finding) -> Mark:
+def mark_of(finding: Issue) -> Mark:
     """The mark of `finding`, which never holds a secret."""
     return mask(finding.rule.text), str(finding.kind), str(finding.severity)
 
@@ -43,12 +43,12 @@ def accepted_in(settings_path: str) -> set[Mark]:
     return {tuple(entry[field] for field in _FIELDS) for entry in entries if entry["rule"]}
 
 
-def plan_acceptance(findings: Iterable[Finding]) -> list[Change]:
+def plan_acceptance(findings: Iterable[Issue]) -> list[Change]:
     """The changes that record `findings` as accepted."""
     edits: dict[str, list[Edit]] = {}
     for finding in findings:
-        if finding.kind is Kind.BROKEN_FILE or finding.rule.scope is Scope.MANAGED:
-            what = "A broken" if finding.kind is Kind.BROKEN_FILE else "A finding in a managed"
+        if finding.kind is IssueKind.BROKEN_FILE or finding.rule.scope is Scope.MANAGED:
+            what = "A broken" if finding.kind is IssueKind.BROKEN_FILE else "A finding in a managed"
             raise PermoptError(f"{what} file cannot be accepted. {finding.fix}")
         entry = dict(zip(_FIELDS, mark_of(finding), strict=True))
         edits.setdefault(accepted_path(finding.rule.file), []).append(Edit((_KEY,), entry))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from optimizer.audit.findings import Finding, Kind, Remedy, Severity
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import Rule, ignored_in_auto_mode
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.audit.globs import is_prefix_rule
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
 from optimizer.catalog import Effect, Grade
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import Rule, ignored_in_auto_mode
-from optimizer.claude.settings import WrittenRule
-from optimizer.policy.probes import own_words
-from optimizer.policy.project import Project
-from optimizer.policy.reach import Trial, gets_through, trials_as_needed
+from optimizer.engine.probes import own_words
+from optimizer.engine.project import Project
+from optimizer.engine.reach import Trial, gets_through, trials_as_needed
 from optimizer.risk import Verdict
 
 _CHANGES = frozenset((Effect.WRITE_LOCAL, Effect.EXEC, Effect.PRIVILEGED))
@@ -18,7 +18,7 @@ _CHANGES = frozenset((Effect.WRITE_LOCAL, Effect.EXEC, Effect.PRIVILEGED))
 
 def too_broad(
     written: WrittenRule, rule: Rule, project: Project, is_needless: bool
-) -> Finding | None:
+) -> Issue | None:
     """The finding on a Bash allow rule that lets more than a check through the other rules."""
     worst = _witness(written, rule, project)
     if worst is None:
@@ -32,7 +32,7 @@ def too_broad(
         severity = _exact(own) if rule.is_exact else _severity(own, worst)
     reason, fix = _reason(rule, own, worst), _fix(rule, severity, is_needless, worst.runs_any_code)
     evidence = worst.probe.command, worst.verdict.grade, worst.runs_any_code
-    return Finding(written, Kind.TOO_BROAD, severity, reason, fix, Remedy.NARROW, *evidence)
+    return Issue(written, IssueKind.TOO_BROAD, severity, reason, fix, Remedy.NARROW, *evidence)
 
 
 def _witness(written: WrittenRule, rule: Rule, project: Project) -> Trial | None:

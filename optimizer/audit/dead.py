@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from optimizer.audit.findings import Finding, Kind, Remedy, Severity
+from optimizer.agents.claude.judge import Cause, Ruling, judge
+from optimizer.agents.claude.known import EVALUATORS, LAUNCHERS
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import Rule, parse_rule
+from optimizer.agents.claude.settings import Decision, WrittenRule
 from optimizer.audit.globs import is_prefix_rule, sample_of
-from optimizer.claude.judge import Cause, Ruling, judge
-from optimizer.claude.known import EVALUATORS, LAUNCHERS
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import Rule, parse_rule
-from optimizer.claude.settings import Decision, WrittenRule
-from optimizer.policy.project import Project
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
+from optimizer.engine.project import Project
 
 _Cause = tuple[str, str]
 """Why a rule is dead, and how to write it."""
@@ -35,7 +35,7 @@ _INNER_COLON = "The colon is plain text unless :* ends the rule.", "Write ' *' i
 _SPACED_COLON = "With a space before :* it matches nothing.", "Write ' *' in place of ' :*'."
 
 
-def dead_rule(written: WrittenRule, project: Project) -> Finding | None:
+def dead_rule(written: WrittenRule, project: Project) -> Issue | None:
     """The finding on `written` if it is dead. Its owner relies on a deny or ask rule in vain."""
     rule = parse_rule(written.text)
     cause = _cause(rule, written, project) if rule else _MALFORMED
@@ -43,11 +43,11 @@ def dead_rule(written: WrittenRule, project: Project) -> Finding | None:
         return None
     reason, fix = cause
     if written.decision is Decision.ALLOW:
-        return Finding(written, Kind.DEAD, Severity.LOW, reason, "Remove it.", Remedy.REMOVE)
+        return Issue(written, IssueKind.DEAD, Severity.LOW, reason, "Remove it.", Remedy.REMOVE)
     missed = sample_of(rule) if rule and cause in (_SPLIT, _REDIRECT) else None
     if rule and _is_backed_up(rule, missed, project):
-        return Finding(written, Kind.DEAD, Severity.NOTE, reason, "Another rule does its job.")
-    return Finding(written, Kind.DEAD, Severity.HIGH, reason, fix, missed=missed)
+        return Issue(written, IssueKind.DEAD, Severity.NOTE, reason, "Another rule does its job.")
+    return Issue(written, IssueKind.DEAD, Severity.HIGH, reason, fix, missed=missed)
 
 
 def _is_backed_up(rule: Rule, missed: str | None, project: Project) -> bool:

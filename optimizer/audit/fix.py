@@ -7,20 +7,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from optimizer.audit.findings import Finding, Kind, Remedy
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
 from optimizer.audit.globs import is_prefix_rule
 from optimizer.audit.inspection import Audit
+from optimizer.audit.issues import Issue, IssueKind, Remedy
 from optimizer.audit.overlap import overlaps
 from optimizer.audit.replay import Replay
 from optimizer.catalog import Grade
 from optimizer.changes import Change, Edit, add_rule, plan_edits, remove_rule
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision, Scope, WrittenRule
+from optimizer.engine.fences import fence
+from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
-from optimizer.policy.fences import fence
-from optimizer.policy.project import Project
 
-_REDUNDANT = (Kind.DUPLICATE, Kind.SUBSUMED)
+_REDUNDANT = (IssueKind.DUPLICATE, IssueKind.SUBSUMED)
 
 
 class Fix(NamedTuple):
@@ -44,7 +44,7 @@ class Fix(NamedTuple):
         return [plan_edits(path, each) for path, each in edits.items()]
 
 
-def plan_fix(audit: Audit, picked: Sequence[Finding], trust: Grade) -> Fix:
+def plan_fix(audit: Audit, picked: Sequence[Issue], trust: Grade) -> Fix:
     """The fix for `picked`, with replacements of at most the grade `trust`."""
     picked = [finding for finding in picked if finding.remedy]
     homes = {file.path: project for project in audit.projects for file in project.files}
@@ -96,11 +96,13 @@ def _fences_for(written: WrittenRule, project: Project, trust: Grade) -> list[Wr
 
 
 def _still_redundant(
-    audit: Audit, picked: Sequence[Finding], removed: set[WrittenRule]
+    audit: Audit, picked: Sequence[Issue], removed: set[WrittenRule]
 ) -> list[WrittenRule]:
     """A narrow rule stays if the wide one that covered it goes."""
     wanted = Counter(finding.rule for finding in picked if finding.kind in _REDUNDANT)
-    ignored = {f.rule for f in (*audit.findings, *audit.accepted) if f.kind is Kind.DEAD} | removed
+    ignored = {
+        f.rule for f in (*audit.findings, *audit.accepted) if f.kind is IssueKind.DEAD
+    } | removed
     redundant: Counter[WrittenRule] = Counter()
     for project in audit.projects if wanted else ():
         left = [rule for rule in project.permissions.rules if rule not in ignored]

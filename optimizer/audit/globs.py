@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from optimizer.claude.rules import Rule, single_spaced
+from optimizer.agents.claude.rules import Rule, single_spaced
 from optimizer.errors import ShellSyntaxError
 from optimizer.shell import parse
 

@@ -6,19 +6,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from optimizer.agents.claude.rules import Rule, parse_rule
+from optimizer.agents.claude.settings import Decision, ProblemKind, SettingsFile, WrittenRule
 from optimizer.audit.accepted import accepted_in, mark_of
 from optimizer.audit.breadth import too_broad
-from optimizer.audit.clutter import clutter, is_built_in, pasted_text
+from optimizer.audit.clutter import clutter, is_built_in, pasted_text, secret_findings
 from optimizer.audit.dead import dead_rule
-from optimizer.audit.findings import Finding, Kind, Severity, urgency
+from optimizer.audit.issues import Issue, IssueKind, Severity, urgency
 from optimizer.audit.overlap import overlaps
-from optimizer.audit.secrets import secret_findings
 from optimizer.audit.sidesteps import sidestepped
 from optimizer.audit.usage import Usage, Usages
-from optimizer.claude.rules import Rule, parse_rule
-from optimizer.claude.settings import Decision, ProblemKind, SettingsFile, WrittenRule
+from optimizer.engine.project import Project
 from optimizer.history import Call
-from optimizer.policy.project import Project
 
 _WHOLE_FILE_LOST = ", so the client ignores the whole file, deny rules included"
 
@@ -30,8 +29,8 @@ class Audit(NamedTuple):
     files: list[SettingsFile]
     calls: Sequence[Call]
     """The Bash calls that it went by."""
-    findings: list[Finding]
-    accepted: list[Finding]
+    findings: list[Issue]
+    accepted: list[Issue]
 
 
 def audit_of(projects: Sequence[Project], calls: Sequence[Call] = ()) -> Audit:
@@ -40,10 +39,10 @@ def audit_of(projects: Sequence[Project], calls: Sequence[Call] = ()) -> Audit:
     files = {file.path: file for project in projects for file in project.files}
     secrets = [finding for file in files.values() for finding in secret_findings(file)]
     withheld = {finding.rule for finding in secrets}
-    worst: dict[tuple[WrittenRule, Kind, int], Finding] = {}
+    worst: dict[tuple[WrittenRule, IssueKind, int], Issue] = {}
     common: dict[tuple[WrittenRule, ...], Usage] = {}
     for project in projects:
-        copies: Counter[tuple[WrittenRule, Kind]] = Counter()
+        copies: Counter[tuple[WrittenRule, IssueKind]] = Counter()
         for finding in _on_rules(project, withheld, Usages(project, calls, common)):
             copies[finding.rule, finding.kind] += 1
             key = (finding.rule, finding.kind, copies[finding.rule, finding.kind])
@@ -65,17 +64,17 @@ def high_findings(*projects: Project) -> int:
     return sum(finding.severity is Severity.HIGH for finding in audit_of(projects).findings)
 
 
-def _on_file(file: SettingsFile) -> Iterator[Finding]:
+def _on_file(file: SettingsFile) -> Iterator[Issue]:
     for problem in file.problems:
         place = WrittenRule("", Decision.DENY, file.path, file.scope, problem.line)
         loss = _WHOLE_FILE_LOST if problem.drops_file else ""
         is_minor = problem.kind is ProblemKind.SKIPPED_VALUE
         severity = Severity.MEDIUM if is_minor else Severity.HIGH
         reason = f"{problem.message}{loss}."
-        yield Finding(place, Kind.BROKEN_FILE, severity, reason, f"{problem.fix}.")
+        yield Issue(place, IssueKind.BROKEN_FILE, severity, reason, f"{problem.fix}.")
 
 
-def _on_rules(project: Project, withheld: set[WrittenRule], usages: Usages) -> Iterator[Finding]:
+def _on_rules(project: Project, withheld: set[WrittenRule], usages: Usages) -> Iterator[Issue]:
     """Nothing more is said of a rule with a secret, as a part of it would escape masking."""
     live: list[WrittenRule] = []
     for written in project.permissions.rules:
@@ -88,7 +87,7 @@ def _on_rules(project: Project, withheld: set[WrittenRule], usages: Usages) -> I
     overlapping = list(overlaps(live, project.workspace))
     yield from overlapping
     redundant = {finding.rule for finding in overlapping if finding.offer}
-    shadowed = {finding.rule for finding in overlapping if finding.kind is Kind.SHADOWED}
+    shadowed = {finding.rule for finding in overlapping if finding.kind is IssueKind.SHADOWED}
     met = set()
     for written in live:
         rule = parse_rule(written.text)
@@ -100,13 +99,13 @@ def _on_rules(project: Project, withheld: set[WrittenRule], usages: Usages) -> I
         if written.decision is Decision.ALLOW:
             for finding in _on_allow_rule(written, rule, project, usages):
                 is_moot = written in redundant and finding.severity <= Severity.LOW
-                if not is_moot or finding.kind is Kind.TOO_BROAD:
+                if not is_moot or finding.kind is IssueKind.TOO_BROAD:
                     yield finding
         elif finding := sidestepped(written, rule, project, usages.past_calls(written)):
             yield finding
 
 
-def _on_text(written: WrittenRule, project: Project) -> Finding | None:
+def _on_text(written: WrittenRule, project: Project) -> Issue | None:
     rule = parse_rule(written.text)
     if rule and rule.tool == "Bash" and written.decision is Decision.ALLOW:
         return pasted_text(written, rule) or dead_rule(written, project)
@@ -115,7 +114,7 @@ def _on_text(written: WrittenRule, project: Project) -> Finding | None:
 
 def _on_allow_rule(
     written: WrittenRule, rule: Rule, project: Project, usages: Usages
-) -> Iterator[Finding]:
+) -> Iterator[Issue]:
     is_needless = is_built_in(rule, project.workspace) and not usages.needs(written)
     if broad := too_broad(written, rule, project, is_needless):
         yield broad._replace(past_calls=usages.past_calls(written))

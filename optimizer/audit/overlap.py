@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from optimizer.audit.findings import Finding, Kind, Remedy, Severity, place_of
+from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import Rule, ignored_in_auto_mode, parse_rule
+from optimizer.agents.claude.settings import Decision, Scope, WrittenRule, settings_path
 from optimizer.audit.globs import GlobIndex, lies_within, outline_of
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity, place_of
 from optimizer.audit.subjects import EVERYWHERE
-from optimizer.claude.judge import judge
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import Rule, ignored_in_auto_mode, parse_rule
-from optimizer.claude.settings import Decision, Scope, WrittenRule, settings_path
 from optimizer.workspace import Workspace
 
 _STRICTNESS = (Decision.ALLOW, Decision.ASK, Decision.DENY).index
@@ -25,7 +25,7 @@ class _Listed(NamedTuple):
     written: WrittenRule
 
 
-def overlaps(rules: Sequence[WrittenRule], workspace: Workspace) -> Iterator[Finding]:
+def overlaps(rules: Sequence[WrittenRule], workspace: Workspace) -> Iterator[Issue]:
     """A finding for each of `rules` that another of them makes pointless."""
     listed = [_Listed(n, rule, w) for n, w in enumerate(rules) if (rule := parse_rule(w.text))]
     commands = GlobIndex((each.rule, each) for each in listed if each.rule.tool == "Bash")
@@ -49,36 +49,36 @@ def overlaps(rules: Sequence[WrittenRule], workspace: Workspace) -> Iterator[Fin
             yield best
 
 
-def _compared(inner: _Listed, outer: _Listed, workspace: Workspace) -> Finding | None:
+def _compared(inner: _Listed, outer: _Listed, workspace: Workspace) -> Issue | None:
     mine, other = inner.written, outer.written
     if _STRICTNESS(other.decision) < _STRICTNESS(mine.decision):
         return None
     is_same = inner.rule.segments == outer.rule.segments and inner.rule.tool == outer.rule.tool
     is_lasting = _is_in_force_with(other, mine, workspace)
     if other.decision is not mine.decision:
-        kind, reason = Kind.SHADOWED, f"The {other.decision} rule {other.text} always wins"
+        kind, reason = IssueKind.SHADOWED, f"The {other.decision} rule {other.text} always wins"
     elif not is_same:
-        kind, reason = Kind.SUBSUMED, f"{other.text} already covers it"
+        kind, reason = IssueKind.SUBSUMED, f"{other.text} already covers it"
     elif _is_in_force_with(mine, other, workspace) and not (
         is_lasting and outer.position < inner.position
     ):
         return None  # The other copy is the one to go.
     else:
-        kind, reason = Kind.DUPLICATE, f"It repeats {other.text}"
-    if kind is not Kind.DUPLICATE and not _settles(other, inner, workspace):
+        kind, reason = IssueKind.DUPLICATE, f"It repeats {other.text}"
+    if kind is not IssueKind.DUPLICATE and not _settles(other, inner, workspace):
         return None
     reason += f" ({place_of(other, mine)})."
     if not is_lasting:
         fix = "Keep it for where the other rule is not in force."
-        is_worth_saying = kind is Kind.SHADOWED or mine.scope not in EVERYWHERE
-        return Finding(mine, kind, Severity.NOTE, reason, fix) if is_worth_saying else None
+        is_worth_saying = kind is IssueKind.SHADOWED or mine.scope not in EVERYWHERE
+        return Issue(mine, kind, Severity.NOTE, reason, fix) if is_worth_saying else None
     if mine.decision is not Decision.ALLOW:
-        return Finding(mine, kind, Severity.NOTE, reason, "It does no harm.")
-    is_dropped = kind is Kind.SUBSUMED and ignored_in_auto_mode(outer.rule)
+        return Issue(mine, kind, Severity.NOTE, reason, "It does no harm.")
+    is_dropped = kind is IssueKind.SUBSUMED and ignored_in_auto_mode(outer.rule)
     if is_dropped and not ignored_in_auto_mode(inner.rule):
-        return Finding(mine, kind, Severity.NOTE, reason, "Keep it: auto mode ignores the other.")
+        return Issue(mine, kind, Severity.NOTE, reason, "Keep it: auto mode ignores the other.")
     fix = "Remove it." if is_same else "Remove it, unless you narrow the other rule."
-    return Finding(mine, kind, Severity.LOW, reason, fix, Remedy.REMOVE)
+    return Issue(mine, kind, Severity.LOW, reason, fix, Remedy.REMOVE)
 
 
 def _settles(other: WrittenRule, inner: _Listed, workspace: Workspace) -> bool:

@@ -8,15 +8,21 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import (
+    Decision,
+    Scope,
+    SettingsFile,
+    WrittenRule,
+    settings_path,
+)
 from optimizer.audit.globs import lies_within
 from optimizer.audit.inspection import Audit
 from optimizer.audit.subjects import EVERYWHERE
 from optimizer.catalog import Grade
-from optimizer.claude.judge import judge
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision, Scope, SettingsFile, WrittenRule, settings_path
-from optimizer.policy.project import Project
+from optimizer.engine.project import Project
 from optimizer.recommend.additions import file_of
 from optimizer.recommend.candidates import Candidate, Terms, Vetting, is_personal
 from optimizer.recommend.cases import Case, cases_of

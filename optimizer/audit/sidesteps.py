@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from optimizer.audit.findings import Finding, Kind, Severity, place_of
+from optimizer.agents.claude.judge import Ruling, judge
+from optimizer.agents.claude.rules import Rule
+from optimizer.agents.claude.settings import Decision, WrittenRule
 from optimizer.audit.globs import is_pipeline, is_prefix_rule, sample_of
+from optimizer.audit.issues import Issue, IssueKind, Severity, place_of
 from optimizer.catalog.options import Invocation
-from optimizer.claude.judge import Ruling, judge
-from optimizer.claude.rules import Rule
-from optimizer.claude.settings import Decision, WrittenRule
-from optimizer.policy.project import Project
+from optimizer.engine.project import Project
 
 
 def sidestepped(
     written: WrittenRule, rule: Rule, project: Project, slipped: Sequence[str] = ()
-) -> Finding | None:
+) -> Issue | None:
     """The finding on a Bash deny or ask rule. `slipped` are past calls that got by it."""
     found = None
     spellings = [(command, False) for command in dict.fromkeys(slipped)]
@@ -28,16 +28,18 @@ def sidestepped(
         if is_uncaught and is_everyday and written.decision is Decision.DENY:
             reason = "Another spelling of the same command is not denied; it only prompts."
             fix = "Add an ask rule for the program or subcommand, or use permopt hook."
-            finding = Finding(written, Kind.SIDESTEPPED, Severity.HIGH, reason, fix, missed=command)
+            finding = Issue(
+                written, IssueKind.SIDESTEPPED, Severity.HIGH, reason, fix, missed=command
+            )
             found = found or finding
     return found
 
 
-def _runs(written: WrittenRule, command: str, ruling: Ruling) -> Finding:
+def _runs(written: WrittenRule, command: str, ruling: Ruling) -> Issue:
     allow = ruling.rule or written
     reason = f"A command gets past it, and {allow.text} lets that run."
     fix = f"Narrow that allow rule ({place_of(allow, written)}), or cover that spelling too."
-    return Finding(written, Kind.SIDESTEPPED, Severity.HIGH, reason, fix, witness=command)
+    return Issue(written, IssueKind.SIDESTEPPED, Severity.HIGH, reason, fix, witness=command)
 
 
 def _pipelines(rule: Rule) -> Iterator[tuple[str, bool]]:

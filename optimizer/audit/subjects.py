@@ -5,9 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
+from optimizer.agents.claude.settings import (
+    Scope,
+    SettingsFile,
+    read_settings,
+    settings_path,
+    usual_start,
+)
 from optimizer.changes.files import is_managed
-from optimizer.claude.settings import Scope, SettingsFile, read_settings, settings_path, usual_start
-from optimizer.policy.project import Project, open_project, project_under
+from optimizer.engine.project import Project, open_project, project_under
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
 from optimizer.workspace.project import workspace_of

@@ -6,16 +6,16 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from optimizer.audit.findings import Finding, Kind, Severity
+from optimizer.agents.claude.judge import Ruling, judge
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Decision, WrittenRule
 from optimizer.audit.globs import GlobIndex
+from optimizer.audit.issues import Issue, IssueKind, Severity
 from optimizer.audit.subjects import EVERYWHERE
 from optimizer.catalog import Grade
-from optimizer.claude.judge import Ruling, judge
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision, WrittenRule
+from optimizer.engine.project import Project
 from optimizer.history import Call
-from optimizer.policy.project import Project
 from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
@@ -57,14 +57,14 @@ class Usage:
                 for rule, text in self._faults(command, cwd, ruling).items():
                     self.past_calls[rule] += [text] * times
 
-    def not_seen(self, written: WrittenRule) -> Finding | None:
+    def not_seen(self, written: WrittenRule) -> Issue | None:
         """The note on an allow rule that no call matches."""
         if not self.calls or written in self._seen:
             return None
         period = "1 day" if self.days == 1 else f"{self.days} days"
         reason = f"Not seen in {period} of history."
         fix = "Remove it only if you know that it is obsolete: the client deletes old sessions."
-        return Finding(written, Kind.NOT_SEEN, Severity.NOTE, reason, fix)
+        return Issue(written, IssueKind.NOT_SEEN, Severity.NOTE, reason, fix)
 
     def needs(self, written: WrittenRule) -> bool:
         """Whether some call would prompt without the allow rule `written`."""
@@ -110,7 +110,7 @@ class Usages:
         lists = (usage.past_calls.get(written, []) for usage in (self._own, self._everywhere))
         return max(map(tuple, lists), key=len)
 
-    def not_seen(self, written: WrittenRule) -> Finding | None:
+    def not_seen(self, written: WrittenRule) -> Issue | None:
         """The note on an allow rule that no call in its scope matches."""
         return self._in_scope(written).not_seen(written)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 
-class Vague(str):
+class DynamicArg(str):
     """An argument that is settled only at run time. Its text is what was written."""
 
     is_glob = False
@@ -15,9 +15,9 @@ class Vague(str):
     may_be_option = False
     may_be_several = False
 
-    def with_text(self, text: str) -> Vague:
+    def with_text(self, text: str) -> DynamicArg:
         """The same doubts about another text."""
-        other = Vague(text)
+        other = DynamicArg(text)
         other.__dict__.update(self.__dict__)
         return other
 
@@ -26,7 +26,7 @@ class QuotedTilde(str):
     """It starts with a `~` that the shell leaves alone, though the program may expand it."""
 
 
-def vague(
+def dynamic_arg(
     text: str,
     *,
     is_glob: bool = False,
@@ -34,9 +34,9 @@ def vague(
     is_id: bool = False,
     may_be_option: bool = False,
     may_be_several: bool = False,
-) -> Vague:
-    """A `Vague` argument with the given doubts."""
-    argument = Vague(text)
+) -> DynamicArg:
+    """A `DynamicArg` argument with the given doubts."""
+    argument = DynamicArg(text)
     argument.is_glob, argument.is_listed, argument.is_id = is_glob, is_listed, is_id
     argument.may_be_option, argument.may_be_several = may_be_option, may_be_several
     return argument
@@ -44,9 +44,13 @@ def vague(
 
 def is_unknown(argument: str) -> bool:
     """Whether the text of `argument` says too little about its value."""
-    return isinstance(argument, Vague) and not argument.is_glob
+    return isinstance(argument, DynamicArg) and not argument.is_glob
 
 
 def tail_of(argument: str, start: int) -> str:
     """`argument[start:]`, with its doubts."""
-    return argument.with_text(argument[start:]) if isinstance(argument, Vague) else argument[start:]
+    return (
+        argument.with_text(argument[start:])
+        if isinstance(argument, DynamicArg)
+        else argument[start:]
+    )

@@ -6,8 +6,7 @@ import itertools
 import marshal
 from collections.abc import Iterable, Iterator, Mapping
 
-from optimizer.catalog.entry import Node, Table
-from optimizer.catalog.merging import merged
+from optimizer.catalog.entry import Node, Table, merged
 from optimizer.catalog.schema import Checker, is_refinement, suggestion
 
 

@@ -1,7 +1,8 @@
-"""The catalog seen as a whole: what it holds, and which effects each program can have."""
+"""The catalog seen as a whole: its figures, and the commands that its examples make."""
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -42,3 +43,30 @@ def summary_of(program: Entry) -> Summary:
         sorted({each.grade for each in graded}),
         [effect for effect in Effect if effect in effects],
     )
+
+
+def sample_name(entry: Entry) -> str:
+    """Words that select `entry`, with a made-up word for each wildcard."""
+    return entry.name.replace("**", "x").replace("*", "x")
+
+
+def example_arguments(entry: Entry, hazard: Hazard, key: str = "example") -> str | None:
+    """The arguments after `entry`'s name that show `hazard`, or its harmless `twin`."""
+    text: str | None = hazard.table.get(key)
+    if text is None:
+        return None
+    if hazard.fact:
+        return _with_script(entry, text)
+    if hazard.owner is entry or text.startswith("-"):
+        return text
+    # A parent's example names some subcommand of its own first.
+    return text[text.find(" -") + 1 :]
+
+
+def _with_script(entry: Entry, script: str) -> str:
+    options = [name for name, role in entry.options.items() if role == "script"]
+    if "script" in entry.bare_roles:
+        return "x " * entry.bare_roles.index("script") + shlex.quote(script)
+    if options:
+        return f"{options[0]} {shlex.quote(script)}"
+    return f"{entry.text('script_flag') or '<<<'} {shlex.quote(script)}"

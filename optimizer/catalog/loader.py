@@ -8,21 +8,40 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from optimizer.catalog.cache import cached
-from optimizer.catalog.entry import Entry, Node, Table
-from optimizer.catalog.grades import GRADES
-from optimizer.catalog.merging import overlaid
-from optimizer.catalog.patterns import Pattern
-from optimizer.light_typing import Any
+from optimizer.catalog.entry import Entry, Node, Table, overlaid
+from optimizer.catalog.grades import GRADES, Grade
+from optimizer.light_typing import Any, NamedTuple
 from optimizer.wildcards import matches
 from optimizer.workspace.folders import config_folder
 from optimizer.workspace.paths import native
+
+
+class Pattern(NamedTuple):
+    """Raises the grade of the commands that it matches."""
+
+    kind: str
+    """glob, prefix (of whole words) or contains."""
+    text: str
+    grade: Grade
+    reason: str
+    vouches: bool = False
+    """Whether it may also give a grade to a program that the catalog does not know."""
+
+    def matches(self, command: str) -> bool:
+        """Whether it matches one simple command."""
+        if self.kind == "contains":
+            return self.text in command
+        if self.kind == "prefix":
+            return f"{command} ".startswith(f"{self.text} ")
+        return matches(self.text, command) or f"{command} *" == self.text
+
 
 PROJECT_CONFIG = ".permopt.toml"
 
 _HERE = os.path.dirname(__file__)
 _CONVENTIONS = os.path.join(_HERE, "conventions.toml")
 _LANGUAGES = os.path.join(_HERE, "languages.toml")
-_COMPILER = [f"{_HERE}/{name}.py" for name in ("cache", "compiler", "config", "merging", "schema")]
+_COMPILER = [f"{_HERE}/{name}.py" for name in ("cache", "compiler", "config", "entry", "schema")]
 
 
 class Catalog:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from optimizer.catalog.arguments import Vague, is_unknown, tail_of
+from optimizer.catalog.arguments import DynamicArg, is_unknown, tail_of
 from optimizer.catalog.entry import Entry
 
 # An operand in one of these roles says what to run, and takes all the arguments that follow it.
@@ -108,7 +108,7 @@ class Invocation:
                 self._option(word)
 
     def _descend(self, word: str) -> bool:
-        if isinstance(word, Vague):
+        if isinstance(word, DynamicArg):
             start = word.split("$")[0].split("`")[0].split("*")[0]
             if not word.startswith("-") and self.entry.could_select(start):
                 self.unclear = word
@@ -241,5 +241,6 @@ def _long_names(entry: Entry, written: str) -> tuple[list[str], bool]:
 
 def _is_off(value: str | None) -> bool:
     return value is not None and (
-        isinstance(value, Vague) or value.lower() in ("false", "f", "0", "no", "none", "off", "")
+        isinstance(value, DynamicArg)
+        or value.lower() in ("false", "f", "0", "no", "none", "off", "")
     )

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from optimizer.catalog.entry import OPTION_ROLES, Table
 from optimizer.catalog.grades import GRADE_NAMES, Effect
 from optimizer.errors import CatalogError
-from optimizer.workspace.manifests import RUNNERS
+from optimizer.tasks import RUNNERS
 from optimizer.workspace.places import Place
 
 PATH_ROLES = ("name", "read", "create", "write", "delete", "output", "empty")

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from optimizer.agents.claude.settings import managed_folder
 from optimizer.changes.plan import Change, content_of
-from optimizer.claude.settings import managed_folder
 from optimizer.errors import SettingsError
 from optimizer.workspace.paths import is_within, portable
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from optimizer.agents.claude.settings import settings_text
 from optimizer.changes.edits import Edit
 from optimizer.changes.plan import EMPTY_OBJECT, lines_of, needed_edits, settled_content
 from optimizer.changes.splices import Splice, spliced, splices_for
-from optimizer.claude.settings import settings_text
 
 
 class PasteStep(NamedTuple):

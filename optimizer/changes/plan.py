@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from optimizer.agents.claude.json_spans import line_finder, locate
+from optimizer.agents.claude.settings import encoding_of, parse_settings, settings_text
 from optimizer.changes.edits import Edit, ShapeError, net_edits
 from optimizer.changes.splices import spliced, splices_for
-from optimizer.claude.json_spans import line_finder, locate
-from optimizer.claude.settings import encoding_of, parse_settings, settings_text
 from optimizer.errors import SettingsError
 
 EMPTY_OBJECT = "{}\n"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from optimizer.agents.claude.json_spans import Span, locate
 from optimizer.changes.edits import Edit, identity
-from optimizer.claude.json_spans import Span, locate
 
 
 class Splice(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from optimizer.audit import Audit, Finding, Severity, audit_of, subjects
+from optimizer.audit import Audit, Issue, Severity, audit_of, subjects
 from optimizer.audit.accepted import plan_acceptance
 from optimizer.audit.fix import plan_fix
 from optimizer.cli.options import (
@@ -21,13 +21,12 @@ from optimizer.cli.options import (
 )
 from optimizer.cli.reading import load_history
 from optimizer.cli.writing import write
+from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
 from optimizer.history import History
-from optimizer.policy.project import Project
 from optimizer.recommend.projects import is_present
 from optimizer.report.as_json import print_json
-from optimizer.report.audit import print_audit, print_fix, print_left
-from optimizer.report.audit_json import audit_json, fix_json
+from optimizer.report.audit import audit_json, fix_json, print_audit, print_fix, print_left
 from optimizer.report.terminal import count
 
 _SUBJECT = ("files", "project", "all_projects", "history", "no_history", "days")
@@ -127,7 +126,7 @@ def _projects(files: Sequence[str], history: History, options: dict[str, Any]) -
     return subjects.in_force(roots or [options["project"] or os.getcwd()])
 
 
-def _numbered(found: Audit, numbers: Collection[int]) -> list[Finding]:
+def _numbered(found: Audit, numbers: Collection[int]) -> list[Issue]:
     if max(numbers) > len(found.findings):
         raise PermoptError(
             f"There is no finding {max(numbers)}; this audit has {len(found.findings)}. "

@@ -15,7 +15,7 @@ from optimizer.report.as_json import Json, masked, print_json
 from optimizer.report.hiding import hidden
 from optimizer.report.verdict_data import assessment_json, verdict_json
 from optimizer.risk import Classifier, Verdict
-from optimizer.risk.assessment import Mode, assess
+from optimizer.risk.assessment import Actor, assess
 from optimizer.shell.parser import MAX_LENGTH
 from optimizer.workspace.project import workspace_for_grading
 
@@ -44,7 +44,7 @@ Examples:
 def classify(
     words: tuple[str, ...],
     script: TextIO | None,
-    mode: Mode | None,
+    mode: Actor | None,
     rule: str | None,
     batch: bool,
     as_json: bool,
@@ -97,7 +97,7 @@ def _answer(classifier: Classifier, row: Json) -> tuple[Json, bool]:
 
 
 def _reach(rule: str, classifier: Classifier) -> tuple[Verdict, str | None]:
-    from optimizer.policy.reach import reach
+    from optimizer.engine.reach import reach
 
     found = reach(rule, classifier)
     return hidden(found.verdict, found.witness or ""), found.witness

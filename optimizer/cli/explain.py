@@ -7,8 +7,8 @@ from functools import partial
 
 import click
 
+from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Decision
 from optimizer.cli.batch import choice_in, run_batch, text_in
 from optimizer.cli.options import command_from, json_option, settings_option, trust_option
 from optimizer.cli.warnings import warn_of_dropped_files

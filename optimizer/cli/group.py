@@ -95,9 +95,9 @@ def _errors_masked(typed: str) -> Iterator[None]:
         raise
     except (click.UsageError, PermoptError) as error:
         from optimizer.redact import printable
-        from optimizer.report.hiding import hider_for
+        from optimizer.report.hiding import redactor_for
 
-        hide = hider_for(typed)
+        hide = redactor_for(typed)
         message = "\n".join(printable(hide(line)) for line in _lines_of(error))
         ctx = error.ctx if isinstance(error, click.UsageError) else None
         raise click.UsageError(message, ctx) from None

@@ -6,18 +6,17 @@ import os
 
 import click
 
+from optimizer.agents.claude.hook_entry import Launch
+from optimizer.agents.claude.settings import Scope, settings_in_force, settings_path, usual_start
+from optimizer.agents.installations import Installation, installations, plan_hook
+from optimizer.agents.pi.extension import extension_path, plan_extension
 from optimizer.changes import Change
-from optimizer.changes.hook import plan_hook
-from optimizer.changes.installations import Installation, installations
-from optimizer.changes.pi import extension_path, plan_extension
-from optimizer.claude.settings import Scope, settings_in_force, settings_path, usual_start
 from optimizer.cli.options import json_option, yes_option
 from optimizer.cli.reading import load_history
 from optimizer.cli.writing import write
 from optimizer.errors import PermoptError
-from optimizer.hook.entry import Launch
-from optimizer.hook.options import GUARDS, TRUSTS
-from optimizer.policy.guard import Guard
+from optimizer.gate.guard import Guard
+from optimizer.gate.options import GUARDS, TRUSTS
 from optimizer.report.as_json import print_json
 from optimizer.report.guard_record import print_guard_record
 from optimizer.report.hook import print_status, status_data, what_it_does

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from optimizer.catalog.grades import GRADES
-from optimizer.hook.options import TRUSTS
+from optimizer.gate.options import TRUSTS
 
 
 def _numbers(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> set[int]:

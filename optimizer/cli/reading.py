@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from optimizer.history import History, read_history
-from optimizer.report.dates import period
-from optimizer.report.progress import reading_progress
-from optimizer.report.terminal import count, short_path, warn
+from optimizer.report.terminal import count, period, reading_progress, short_path, warn
 
 _UNREADABLE_SHOWN = 3
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
 from optimizer.changes import plan_edits
-from optimizer.claude.settings import Decision
 from optimizer.cli.options import (
     BY_NUMBER,
     DAYS,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from optimizer.claude.settings import SettingsFile
+from optimizer.agents.claude.settings import SettingsFile
 
 
 def warn_of_dropped_files(files: Iterable[SettingsFile]) -> None:

@@ -8,8 +8,8 @@ import click
 
 from optimizer.changes import Change, commit, plan_ignoring
 from optimizer.errors import PermoptError
-from optimizer.report.diff import print_diff
-from optimizer.report.terminal import console, say
+from optimizer.report.hiding import redact_json_line
+from optimizer.report.terminal import console, plain, say
 
 
 def confirmed(changes: Iterable[Change], yes: bool, quiet: bool = False) -> bool:
@@ -38,3 +38,15 @@ def write(changes: Iterable[Change], description: str, yes: bool, quiet: bool = 
     commit(changes, description)
     say(console(stderr=quiet), f"Done: {description}. permopt undo takes it back.")
     return True
+
+
+_STYLES = {"+": "green", "-": "red", "@": "dim"}
+
+
+def print_diff(changes: Iterable[Change], stderr: bool = False) -> None:
+    """Print `changes` as unified diffs, with secrets masked."""
+    out = console(stderr)
+    for change in changes:
+        for number, line in enumerate(change.diff()):
+            style = "bold" if number < 2 else _STYLES.get(line[:1], "")
+            out.print(plain(redact_json_line(line).expandtabs(4), style), soft_wrap=True)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from optimizer.history.transcript import Start
+from optimizer.agents.claude.transcript import Start
 from optimizer.workspace.paths import home_folder, is_within, is_within_any, native
 from optimizer.workspace.places import TEMPORARY_FOLDERS
 from optimizer.workspace.project import checkout_of, upwards, workspace_of
@@ -20,7 +20,7 @@ def start_folder(start: Start) -> str:
     return next(stored, start.folder)
 
 
-class Projects:
+class ProjectFinder:
     """Knows the projects of a history from the disk and from where its sessions started."""
 
     def __init__(self, starts: Iterable[Start]) -> None:

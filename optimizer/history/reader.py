@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from operator import attrgetter, itemgetter
 
+from optimizer.agents.claude.transcript import Start, Transcript, read_transcript
+from optimizer.calls import Call, History, Outcome
 from optimizer.errors import HistoryError
-from optimizer.history.calls import Call, History, Outcome
-from optimizer.history.files import find_transcripts, places_to_search
-from optimizer.history.projects import Projects, start_folder
-from optimizer.history.scan import scan
-from optimizer.history.transcript import Start, Transcript
+from optimizer.history.files import TranscriptFile, find_transcripts, places_to_search
+from optimizer.history.projects import ProjectFinder, start_folder
+from optimizer.parallel import in_workers, workers_for
 from optimizer.workspace.paths import home_folder, native, portable, resolve
 
 _NO_RESULT = (Outcome.UNKNOWN, None)
@@ -40,7 +40,7 @@ def read_history(
     unreadable += [(f.path, t.error) for f, t in zip(recent, transcripts, strict=True) if t.error]
 
     starts = _starts(transcripts)
-    projects = Projects(starts.values())
+    projects = ProjectFinder(starts.values())
     every_call = _calls(transcripts, starts, projects)
     times = [file.modified for file in files if file.modified < earliest]
     times += [call.time for call in every_call[-1:]]
@@ -86,7 +86,7 @@ def _mode_at(time: float, changes: list[tuple[float, str]]) -> str:
 
 
 def _calls(
-    transcripts: list[Transcript], starts: dict[str, Start], projects: Projects
+    transcripts: list[Transcript], starts: dict[str, Start], projects: ProjectFinder
 ) -> list[Call]:
     """Each call once, in time order. Of its copies, the one that knows the most counts."""
     folders = {session: start_folder(start) for session, start in starts.items()}
@@ -112,7 +112,7 @@ def _knowledge(call: Call) -> tuple[bool, ...]:
     return call.outcome.refused, has_end, call.prompted is not None, call.outcome != Outcome.UNKNOWN
 
 
-def _roots_meant(project: str, projects: Projects, recorded: set[str]) -> set[str]:
+def _roots_meant(project: str, projects: ProjectFinder, recorded: set[str]) -> set[str]:
     folder = resolve(project, portable(os.getcwd()), home_folder())
     if named := {root for root in recorded if posixpath.basename(root) == project}:
         return named
@@ -125,3 +125,22 @@ def _roots_meant(project: str, projects: Projects, recorded: set[str]) -> set[st
         )
     # The client records folders with their symlinks resolved.
     return {root, projects.of_folder(portable(os.path.realpath(native(folder))))}
+
+
+BYTES_PER_PROCESS = 64 * 2**20
+"""Less than this is read sooner than a process starts."""
+
+
+def scan(
+    files: Sequence[TranscriptFile], on_progress: Callable[[int, int], None] | None
+) -> list[Transcript]:
+    """The transcripts, in the order of `files`."""
+    total = sum(file.size for file in files)
+    transcripts, done = [], 0
+    with in_workers(read_transcript, files, workers_for(total // BYTES_PER_PROCESS)) as results:
+        for file, transcript in zip(files, results, strict=True):
+            transcripts.append(transcript)
+            done += file.size
+            if on_progress:
+                on_progress(done, total)
+    return transcripts

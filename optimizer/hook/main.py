@@ -20,13 +20,13 @@ def reply_to(payload: bytes, words: list[str]) -> str:
     """What to print for one event, given the hook's arguments. Empty where it has no opinion."""
     import json
 
-    from optimizer.hook.options import Options
+    from optimizer.gate.options import Options
 
     options = Options(words)
     if options.agent == "pi":
-        from optimizer.hook.pi import answer
+        from optimizer.agents.pi.hook import answer
     else:
-        from optimizer.hook.claude import answer
+        from optimizer.agents.claude.hook import answer
 
     reply = answer(json.loads(payload), options)
     return json.dumps(reply) if reply else ""

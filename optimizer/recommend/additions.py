@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from optimizer.agents.claude.settings import Decision, Scope, settings_path
 from optimizer.changes import Edit, add_rule
-from optimizer.claude.settings import Decision, Scope, settings_path
 from optimizer.recommend.candidates import Candidate
 from optimizer.recommend.plan import Plan
 from optimizer.workspace import Workspace

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from optimizer.agents.claude.rules import bash_rule, parse_rule, single_spaced
+from optimizer.agents.claude.settings import Scope
 from optimizer.catalog import Grade
-from optimizer.claude.rules import bash_rule, parse_rule, single_spaced
-from optimizer.claude.settings import Scope
-from optimizer.policy.fences import Fenced, fence
+from optimizer.engine.fences import Fenced, fence
 from optimizer.recommend.cases import Case
 from optimizer.recommend.fence_costs import FenceCosts
 from optimizer.recommend.folders import folder_rule

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Decision
 from optimizer.history import Call
 from optimizer.parallel import in_workers, workers_for
 from optimizer.recommend.projects import Projects

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
 from optimizer.catalog import Grade
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision, Scope, WrittenRule
 from optimizer.history import Call
 from optimizer.recommend.candidates import Candidate, Terms, is_personal, reusable_rule
 from optimizer.recommend.cases import Case

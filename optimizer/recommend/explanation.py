@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from optimizer.agents.claude.hook_entry import installed_options, installed_trust
+from optimizer.agents.claude.judge import Cause, PartRuling, Ruling, judge
+from optimizer.agents.claude.rules import bash_rule
+from optimizer.agents.claude.settings import (
+    Decision,
+    is_trusted,
+    needs_trust,
+    untrusted,
+    usual_start,
+)
 from optimizer.catalog import Grade
-from optimizer.claude.judge import Cause, PartRuling, Ruling, judge
-from optimizer.claude.rules import bash_rule
-from optimizer.claude.settings import Decision, usual_start
-from optimizer.claude.trust import is_trusted, needs_trust, untrusted
+from optimizer.engine.project import project_under
+from optimizer.engine.reach import reach
+from optimizer.gate.guard import Guard
+from optimizer.gate.symlinks import SymlinkResolver
 from optimizer.history import Call, Outcome
-from optimizer.hook.entry import installed_options, installed_trust
-from optimizer.policy.guard import Guard
-from optimizer.policy.links import Resolver
-from optimizer.policy.project import project_under
-from optimizer.policy.reach import reach
 from optimizer.recommend.candidates import Candidate, Candidates, Terms, Vetting
 from optimizer.recommend.cases import Case
 from optimizer.recommend.fence_costs import FenceCosts
@@ -130,7 +135,7 @@ class Explainer:
     ) -> tuple[Decision, str]:
         """The decision and its reason, once an installed hook has had its say."""
         workspace, files, *_ = self.project
-        resolver, trust = Resolver(workspace), installed_trust(files)
+        resolver, trust = SymlinkResolver(workspace), installed_trust(files)
         for options in installed_options(files) if ruling.decision is not Decision.DENY else ():
             if alarm := Guard.from_level(options.guard).alarm(verdict, resolver):
                 return alarm.decision, f"The hook's guard stops it: {alarm.finding.reason}."

@@ -8,9 +8,9 @@ from functools import lru_cache
 from itertools import compress, repeat
 from operator import contains
 
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Decision, WrittenRule
 from optimizer.recommend.cases import Case
 from optimizer.wildcards import fits
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from optimizer.claude.rules import read_rule
+from optimizer.agents.claude.rules import read_rule
 from optimizer.workspace.paths import is_within
 from optimizer.workspace.places import DEPENDENCY_CACHES
 

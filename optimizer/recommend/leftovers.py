@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from optimizer.claude.settings import Decision
+from optimizer.agents.claude.settings import Decision
 from optimizer.recommend.candidates import Candidates
 from optimizer.recommend.cases import Case
 from optimizer.recommend.obstacles import Obstacle

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from optimizer.claude.judge import PartRuling
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import ignored_in_auto_mode, parse_rule
-from optimizer.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.judge import PartRuling
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule
+from optimizer.agents.claude.settings import Decision, WrittenRule
 from optimizer.risk import Segment
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from optimizer.claude.rules import single_spaced
+from optimizer.agents.claude.rules import single_spaced
 from optimizer.risk import Layer, Segment
 from optimizer.shell import Command
 

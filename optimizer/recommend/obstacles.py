@@ -5,10 +5,10 @@ from __future__ import annotations
 import posixpath
 from enum import StrEnum
 
+from optimizer.agents.claude.judge import Cause, Ruling
 from optimizer.catalog import Grade
-from optimizer.claude.judge import Cause, Ruling
 from optimizer.risk import Finding, Verdict
-from optimizer.risk.verdict import Kind
+from optimizer.risk.verdict import FindingKind
 from optimizer.workspace.places import Place
 
 
@@ -37,7 +37,11 @@ def obstacle_of(ruling: Ruling, verdict: Verdict, trust: Grade) -> tuple[Obstacl
         return Obstacle.ASK_RULE, ""
     if verdict.grade > trust:
         above = [f for segment in verdict.segments for f in segment.findings if f.grade > trust]
-        kinds = [f for f in above if f.kind not in (Kind.COMPUTED, Kind.FUNCTION, Kind.UNREAD)]
+        kinds = [
+            f
+            for f in above
+            if f.kind not in (FindingKind.COMPUTED, FindingKind.FUNCTION, FindingKind.UNREAD)
+        ]
         if verdict.grade is not Grade.REVIEW:
             return Obstacle.MANUAL, ""
         if kinds:
@@ -61,11 +65,11 @@ def obstacle_of(ruling: Ruling, verdict: Verdict, trust: Grade) -> tuple[Obstacl
 
 
 def _beyond_trust(findings: list[Finding], verdict: Verdict) -> tuple[Obstacle, str]:
-    inline = (finding for finding in findings if finding.kind is Kind.INLINE_CODE)
+    inline = (finding for finding in findings if finding.kind is FindingKind.INLINE_CODE)
     interpreters = tuple(finding.id.rpartition(".")[0] for finding in inline)
     if all(finding.id.startswith(interpreters) for finding in findings):
         return Obstacle.INLINE_CODE, interpreters[0]
-    if not all(finding.kind is Kind.UNKNOWN_PROGRAM for finding in findings):
+    if not all(finding.kind is FindingKind.UNKNOWN_PROGRAM for finding in findings):
         return Obstacle.MANUAL, ""
     layer = next(s.layers[-1] for s in verdict.segments if s.is_unknown and s.layers)
     known = layer.invocation.entry.name.count(" ") + 1 if layer.invocation else 0

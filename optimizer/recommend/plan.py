@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision
+from optimizer.agents.claude.hook_entry import installed_trust
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Decision
 from optimizer.errors import PermoptError
 from optimizer.history import Call
-from optimizer.hook.entry import installed_trust
 from optimizer.parallel import in_workers, workers_for
 from optimizer.recommend.candidates import Candidate, Terms, Vetting
 from optimizer.recommend.cases import COMMANDS_PER_WORKER, Case, cases_of

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from optimizer.policy.project import Project, open_project
+from optimizer.engine.project import Project, open_project
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import home_folder, is_within, native
 from optimizer.workspace.project import workspace_of

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from optimizer.claude.rules import ignored_in_auto_mode, parse_rule
+from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule
 from optimizer.recommend.candidates import Candidate, Candidates, Terms, Vetting
 from optimizer.recommend.cases import Case
 from optimizer.recommend.fence_costs import FenceCosts

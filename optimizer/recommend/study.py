@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from optimizer.agents.claude.hook_entry import installed_trust
+from optimizer.agents.claude.judge import Cause, PartRuling, judge
+from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
-from optimizer.claude.judge import Cause, PartRuling, judge
-from optimizer.claude.settings import Decision
+from optimizer.engine.project import Project
 from optimizer.errors import ShellSyntaxError
-from optimizer.hook.entry import installed_trust
-from optimizer.policy.guard import Guard
-from optimizer.policy.project import Project
+from optimizer.gate.guard import Guard
 from optimizer.recommend.normalize import Shape, normalize
 from optimizer.recommend.obstacles import Obstacle, obstacle_of
 from optimizer.risk import Segment, Verdict

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from optimizer.agents.claude.rules import bash_rule
 from optimizer.catalog import Grade
-from optimizer.claude.rules import bash_rule
-from optimizer.policy.reach import reach
+from optimizer.engine.reach import reach
 from optimizer.recommend.candidates import Terms
 from optimizer.recommend.cases import Case
 from optimizer.recommend.projects import Projects

@@ -1,23 +1,33 @@
-"""The audit report: the answer, the worst findings in full, the rest folded, the next step."""
+"""The report of `permopt audit`, for the terminal and as JSON."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from optimizer.audit import Audit, Finding, Kind, Remedy, Severity
+from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.audit import Audit, Issue, IssueKind, Remedy, Severity
 from optimizer.audit.fix import Fix
 from optimizer.audit.usage import days_of
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Decision
-from optimizer.report.steps import STEP_INDENT, print_steps
-from optimizer.report.terminal import console, count, indented, plain, say, short_path, wrapped
+from optimizer.report.terminal import (
+    STEP_INDENT,
+    console,
+    count,
+    indented,
+    plain,
+    print_steps,
+    say,
+    short_path,
+    wrapped,
+)
 
-_Numbered = tuple[int, Finding]
+_Numbered = tuple[int, Issue]
 
 _STYLES = {Severity.HIGH: "red", Severity.MEDIUM: "yellow", Severity.LOW: "", Severity.NOTE: "dim"}
 _SHOWN = {Severity.HIGH: 20, Severity.MEDIUM: 6, Severity.LOW: 0, Severity.NOTE: 0}
@@ -102,7 +112,7 @@ def _listed(group: Sequence[_Numbered], out: Console, names_files: bool) -> Iter
         yield from wrapped(Text(f"Fix{which}: ", "green") + plain(fix), out, _INDENT)
 
 
-def _lines(number: int, finding: Finding, out: Console, names_files: bool) -> Iterator[Text]:
+def _lines(number: int, finding: Issue, out: Console, names_files: bool) -> Iterator[Text]:
     rule, room = finding.rule, out.width - _INDENT
     place = f"{short_path(rule.file)}:{rule.line}" if names_files else f"line {rule.line}"
     label = plain(f"{finding.kind}, {place}", "dim")
@@ -118,13 +128,13 @@ def _lines(number: int, finding: Finding, out: Console, names_files: bool) -> It
         yield Text(f"{'':{_INDENT}}{title}: ") + plain(command, style, room - len(title) - 2)
 
 
-def _evidence(finding: Finding) -> Iterator[tuple[str, str]]:
+def _evidence(finding: Issue) -> Iterator[tuple[str, str]]:
     if finding.witness and f"Bash({finding.witness})" != finding.rule.text:
         yield "Runs unprompted", finding.witness
     if finding.missed:
         yield "Misses", finding.missed
     if calls := finding.past_calls:
-        noun = "past red call" if finding.kind is Kind.TOO_BROAD else "past call"
+        noun = "past red call" if finding.kind is IssueKind.TOO_BROAD else "past call"
         yield f"{count(len(calls), noun)}, such as", Counter(calls).most_common(1)[0][0]
 
 
@@ -142,7 +152,7 @@ def _print_next(out: Console, audit: Audit, command: str, is_folded: bool) -> No
     shared = (n for n, f in serious if f.remedy is Remedy.NARROW and not f.is_fixed_by_default)
     if number := next(shared, None):
         steps.append((f"--fix --only {number}", "narrows a rule that your team shares"))
-    if number := next((n for n, f in serious if f.kind is Kind.TOO_BROAD), None):
+    if number := next((n for n, f in serious if f.kind is IssueKind.TOO_BROAD), None):
         steps.append((f"--accept {number}", "keeps a rule, and stops reporting it"))
     if is_folded:
         steps.append(("--all", "lists every finding"))
@@ -154,3 +164,56 @@ def _print_next(out: Console, audit: Audit, command: str, is_folded: bool) -> No
     if len(steps) > is_folded:
         note = Text("A change shows its diff and asks. permopt undo takes it back.")
         out.print(indented(note, STEP_INDENT))
+
+
+_EXAMPLES = 5
+
+
+def audit_json(audit: Audit) -> dict[str, Any]:
+    """The findings, worst first, and what they rest on."""
+    counts = Counter(finding.severity for finding in audit.findings)
+    return {
+        "findings": [{"number": n, **_finding(f)} for n, f in enumerate(audit.findings, 1)],
+        "accepted": list(map(_finding, audit.accepted)),
+        "counts": {str(severity): counts[severity] for severity in reversed(Severity)},
+        "files": [{"file": f.path, "scope": f.scope, "rules": len(f.rules)} for f in audit.files],
+        "history": {"calls": len(audit.calls), "days": days_of(audit.calls)},
+    }
+
+
+def fix_json(fix: Fix, is_applied: bool) -> dict[str, Any]:
+    """What a fix does. `prompts_added` is null where there is no history to tell."""
+    return {
+        "applied": is_applied,
+        "removed": list(map(_rule, fix.removed)),
+        "added": list(map(_rule, fix.added)),
+        "calls_replayed": fix.calls,
+        "prompts_added": fix.cost if fix.calls else None,
+    }
+
+
+def _rule(rule: WrittenRule) -> dict[str, Any]:
+    return {
+        "rule": rule.text,
+        "list": rule.decision if rule.text else None,
+        "file": rule.file,
+        "line": rule.line or None,
+        "scope": rule.scope,
+    }
+
+
+def _finding(finding: Issue) -> dict[str, Any]:
+    return {
+        **_rule(finding.rule),
+        "kind": finding.kind,
+        "severity": str(finding.severity),
+        "reason": finding.reason,
+        "fix": finding.fix,
+        "remedy": finding.remedy,
+        "fixed_by_default": finding.is_fixed_by_default,
+        "witness": finding.witness,
+        "grade": None if finding.grade is None else str(finding.grade),
+        "missed": finding.missed,
+        "past_calls": len(finding.past_calls),
+        "past_examples": [text for text, _ in Counter(finding.past_calls).most_common(_EXAMPLES)],
+    }

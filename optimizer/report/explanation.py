@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from optimizer.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import Decision, WrittenRule
 from optimizer.recommend.additions import file_of
 from optimizer.recommend.explanation import ExplainedPart, Explanation
-from optimizer.report.hiding import hider_for
+from optimizer.report.hiding import redactor_for
 from optimizer.report.terminal import console, graded, indented, plain, short_path
 
 _ANSWERS = {
@@ -22,7 +22,7 @@ _PART_LENGTH = 200
 
 def print_explanation(explanation: Explanation) -> None:
     """Print the verdict, each part, and what would help."""
-    out, hide = console(), hider_for(explanation.command)
+    out, hide = console(), redactor_for(explanation.command)
     answer, colour = _ANSWERS[explanation.decision]
     mode = f" in {explanation.mode} mode" if explanation.mode != "default" else ""
     is_about_a_part = any(part.ruling.reason == explanation.reason for part in explanation.parts)

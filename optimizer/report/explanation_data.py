@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from optimizer.claude.settings import WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.recommend.additions import file_of
 from optimizer.recommend.candidates import Candidate
 from optimizer.recommend.explanation import ExplainedPart, Explanation
 from optimizer.report.as_json import Json, masked
-from optimizer.report.hiding import hider_for
+from optimizer.report.hiding import redactor_for
 
 
 def explanation_json(explanation: Explanation) -> Json:
@@ -24,7 +24,7 @@ def explanation_json(explanation: Explanation) -> Json:
         "would_help": [_candidate(candidate) for candidate in explanation.helps],
         "hook_would_approve": explanation.hook_would_approve,
     }
-    return dict(masked(data, hider_for(explanation.command)))
+    return dict(masked(data, redactor_for(explanation.command)))
 
 
 def _part(part: ExplainedPart) -> Json:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Decision
+from optimizer.gate.guard import Alarm, Guard
 from optimizer.history import Call
-from optimizer.policy.guard import Alarm, Guard
 from optimizer.recommend.projects import Projects
 from optimizer.report.terminal import console, count, plain, say
 

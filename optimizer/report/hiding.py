@@ -17,7 +17,7 @@ _JSON_STRING = r'''"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'''
 _mask_often = lru_cache(maxsize=4096)(mask)
 
 
-def hider_for(command: str) -> Callable[[str], str]:
+def redactor_for(command: str) -> Callable[[str], str]:
     """The function that masks any text made from `command`."""
     secrets = sorted(secrets_in(command), key=len, reverse=True)
     if not secrets:
@@ -26,7 +26,7 @@ def hider_for(command: str) -> Callable[[str], str]:
     return lambda text: pattern.sub(MASK, mask(text))
 
 
-def masked_json(line: str) -> str:
+def redact_json_line(line: str) -> str:
     """A line of a JSON file, masked as its strings read rather than as JSON escapes them."""
     return mask(re.sub(_JSON_STRING, _masked_string, line))
 
@@ -38,7 +38,7 @@ def _masked_string(string: re.Match[str]) -> str:
 
 def hidden(verdict: Verdict, command: str) -> Verdict:
     """`verdict`, with no secret of `command` in its texts and reasons."""
-    hide = hider_for(command)
+    hide = redactor_for(command)
     # A clean command can still get a reason that quotes a secret from a manifest.
     is_clean = hide is _mask_often
     if is_clean and all(hide(f.reason) == f.reason for s in verdict.segments for f in s.findings):

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from optimizer.changes.installations import OVERRIDES, Installation
+from optimizer.agents.installations import OVERRIDES, Installation
 from optimizer.report.terminal import console, indented, plain, short_path
 
 _AGENTS = {"claude": "Claude Code", "pi": "pi"}

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import cache
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -100,3 +103,63 @@ def short_path(path: str) -> str:
 def warn(message: str) -> None:
     """Print a warning to stderr."""
     console(stderr=True).print(plain(message, "yellow"), soft_wrap=True)
+
+
+_LEAD = "Next:  "
+STEP_INDENT = len(_LEAD)
+
+
+def print_steps(out: Console, steps: Sequence[tuple[str, str]]) -> None:
+    """Print each command with what it gives. A command is never broken, so it can be pasted."""
+    rows = [(plain(command, "bold"), plain(gain)) for command, gain in steps]
+    width = max(command.cell_len for command, _ in rows) + 2
+    fits = STEP_INDENT + width + max(gain.cell_len for _, gain in rows) <= out.width
+    out.print()
+    for index, (command, gain) in enumerate(rows):
+        gap = " " * (width - command.cell_len) if fits else "\n" + " " * (STEP_INDENT + 4)
+        lead = " " * STEP_INDENT if index else _LEAD
+        out.print(Text.assemble(lead, command, gap, gain), soft_wrap=True)
+
+
+_LONG_SCAN_BYTES = 100_000_000
+
+
+@contextmanager
+def reading_progress(is_terminal: bool) -> Iterator[Callable[[int, int], None]]:
+    """Gives the function that takes the bytes read so far and the bytes to read."""
+    with ExitStack() as stack:
+
+        @cache
+        def bar(total: int) -> Callable[[int], None]:
+            from rich.progress import Progress
+
+            # No refresh thread: worker processes may still be forked.
+            progress = Progress(console=console(stderr=True), transient=True, auto_refresh=False)
+            task = stack.enter_context(progress).add_task("Reading sessions", total=total)
+            return lambda done: progress.update(task, completed=done, refresh=True)
+
+        def advance(done: int, total: int) -> None:
+            if is_terminal and total >= _LONG_SCAN_BYTES:
+                bar(total)(done)
+
+        yield advance
+
+
+_EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2000, 3000))
+
+
+def span(times: Iterable[float]) -> list[datetime]:
+    """The first and the last of the believable `times`; empty if there are none."""
+    known = [time for time in times if _EARLIEST <= time < _LATEST]
+    return [datetime.fromtimestamp(end(known), UTC) for end in (min, max) if known]
+
+
+def period(times: Iterable[float]) -> str:
+    """`3 Feb 2026`, or `3 Feb to 9 Mar 2026`, in local time."""
+    if not (ends := span(times)):
+        return "an unknown date"
+    first, last = (moment.astimezone() for moment in ends)
+    ending = f"{last.day} {last:%b %Y}"
+    if first.date() == last.date():
+        return ending
+    return f"{first.day} {first:%b}{f' {first.year}' * (first.year != last.year)} to {ending}"

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.options import Invocation
-from optimizer.risk.part import Part
-from optimizer.risk.verdict import Finding, Kind
+from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.verdict import Finding, FindingKind
 from optimizer.workspace.places import Place, is_secret_name
 
 PRODUCTION, STAGING, HOST, SECRETS = "production", "staging", "another host", "a file of secrets"
@@ -46,10 +46,12 @@ def aimed_at(aim: str) -> Finding:
     grade = Grade.DESTRUCTIVE if aim == PRODUCTION else Grade.REVIEW
     effect = Effect.READ_LOCAL if aim == SECRETS else Effect.NETWORK
     safer = "point it at a local or test environment"
-    return Finding("check.aim", grade, (effect,), f"is aimed at {aim}", safer, kind=Kind.VALUE)
+    return Finding(
+        "check.aim", grade, (effect,), f"is aimed at {aim}", safer, kind=FindingKind.VALUE
+    )
 
 
-def grade_aim(part: Part, invocation: Invocation) -> None:
+def grade_aim(part: SegmentBuilder, invocation: Invocation) -> None:
     """Grade what a check is aimed at, by its own arguments and by what it inherits."""
     aims = {*aims_in(part, invocation), part.aim}
     if "builds" in invocation.entry.words("traits"):
@@ -59,7 +61,7 @@ def grade_aim(part: Part, invocation: Invocation) -> None:
         part.findings.append(aimed_at(aim))
 
 
-def aims_in(part: Part, invocation: Invocation) -> Iterator[str]:
+def aims_in(part: SegmentBuilder, invocation: Invocation) -> Iterator[str]:
     """The aim of each option and operand; mostly none."""
     arguments, filters = invocation.arguments, part.shell.catalog.conventions["checks"]["filters"]
     for option in invocation.options:

@@ -9,7 +9,7 @@ from optimizer.catalog import Effect, Grade
 from optimizer.errors import PermoptError
 from optimizer.risk.verdict import Segment, Verdict
 
-Mode = Literal["agent", "human"]
+Actor = Literal["agent", "human"]
 
 _DANGEROUS = frozenset((Effect.PROCESS, Effect.DESTRUCTIVE, Effect.EXEC, Effect.PRIVILEGED))
 
@@ -18,7 +18,7 @@ class Assessment(NamedTuple):
     """The parts of a script, sorted by what `mode` permits."""
 
     verdict: Verdict
-    mode: Mode
+    mode: Actor
     effect_counts: dict[Effect, int]
     """For each effect, the number of parts that have it."""
     allowed: tuple[Segment, ...]
@@ -32,7 +32,7 @@ class Assessment(NamedTuple):
         return not any(map(_is_dangerous, self.allowed))
 
 
-def assess(verdict: Verdict, mode: Mode) -> Assessment:
+def assess(verdict: Verdict, mode: Actor) -> Assessment:
     """A human may do anything. An agent is denied privileges, and asks before any danger."""
     if mode not in ("agent", "human"):
         raise PermoptError(f"The mode must be agent or human, not {mode}")

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from optimizer.catalog import Catalog, Grade
-from optimizer.catalog.arguments import vague
+from optimizer.catalog import Catalog, Effect, Grade
+from optimizer.catalog.arguments import dynamic_arg
 from optimizer.errors import ShellSyntaxError
-from optimizer.risk import builtins, programs, variables
-from optimizer.risk.budget import Budget, TooMuchWorkError
-from optimizer.risk.expansion import Known, readings, with_dashed_files
-from optimizer.risk.part import Given, Part, Stream
-from optimizer.risk.redirects import allow_log_file, diverts_output, redirect
-from optimizer.risk.scope import Scope, Values, bounded
-from optimizer.risk.streams import Mixed, Output, shared
-from optimizer.risk.verdict import Finding, Kind, Segment, Verdict, doubt
-from optimizer.shell import Block, Command, Expansion, Pipeline, Script, Word, parse
+from optimizer.risk import programs, variables
+from optimizer.risk.part import Given, SegmentBuilder, Stream
+from optimizer.risk.state import Budget, ShellState, TooMuchWorkError, Values, bounded
+from optimizer.risk.streams import Mixed, Output, allow_log_file, diverts_output, redirect, shared
+from optimizer.risk.verdict import Finding, FindingKind, Segment, Verdict, review_finding
+from optimizer.risk.words import Known, readings, with_dashed_files
+from optimizer.shell import Block, Command, Expansion, Pipeline, Script, Word, parse, walk
 from optimizer.shell.syntax import ZSH_EXPANSION, words_of
 from optimizer.workspace import NOWHERE, Workspace
 
@@ -24,7 +22,7 @@ _CACHE_SIZE = 5_000
 _LONGEST_CACHED = 2_000
 _LOOPS = ("for", "select", "counting", "while", "until")
 
-Memory = dict[tuple[str, Values, str], tuple[Segment, Part]]
+Memory = dict[tuple[str, Values, str], tuple[Segment, SegmentBuilder]]
 """The segment and record of each simple command seen, by its text, folders and aim."""
 
 
@@ -52,27 +50,34 @@ class Classifier:
         cwd = cwd or self.workspace.cwd
         segments = self._restart()
         try:
-            self._text(text, Scope.fresh(self.workspace.home, cwd), None, script)
+            self._text(text, ShellState.fresh(self.workspace.home, cwd), None, script)
         except (TooMuchWorkError, RecursionError):
             segments.append(
-                _lone(text, doubt("limit.steps", "is too intricate to follow", Kind.UNREAD))
+                _lone(
+                    text,
+                    review_finding("limit.steps", "is too intricate to follow", FindingKind.UNREAD),
+                )
             )
             salvaged = self._restart()
-            self._salvage(text, Scope.fresh(self.workspace.home, cwd))
+            self._salvage(text, ShellState.fresh(self.workspace.home, cwd))
             reported = {segment.text for segment in segments}
             segments += [segment for segment in salvaged if segment.text not in reported]
         return Verdict(_worst(segments), tuple(segments))
 
-    def nested(self, text: str, scope: Scope, stdin: Stream | None = None) -> list[Segment]:
+    def nested(self, text: str, state: ShellState, stdin: Stream | None = None) -> list[Segment]:
         """The segments of shell text that a command runs."""
         if self._depth >= MAX_NESTED_SHELLS:
             reason = "nests too many shells"
-            return [_lone(text, Finding("limit.depth", Grade.REVIEW, (), reason, kind=Kind.UNREAD))]
+            return [
+                _lone(
+                    text, Finding("limit.depth", Grade.REVIEW, (), reason, kind=FindingKind.UNREAD)
+                )
+            ]
         self.budget.spend(characters=4 * len(text))  # Parsing costs more than copying.
         outer, self._segments = self._segments, []
         self._depth += 1
         try:
-            self._text(text, scope, stdin)
+            self._text(text, state, stdin)
             return self._segments
         finally:
             self._depth -= 1
@@ -83,27 +88,30 @@ class Classifier:
         return self._segments
 
     def _text(
-        self, text: str, scope: Scope, stdin: Stream | None, script: Script | None = None
+        self, text: str, state: ShellState, stdin: Stream | None, script: Script | None = None
     ) -> None:
         is_from_windows = "\r\n" in text or text.startswith("\ufeff")
-        start = scope.copy() if is_from_windows else None
+        start = state.copy() if is_from_windows else None
         try:
-            self._script(parse(text) if script is None else script, scope, stdin)
+            self._script(parse(text) if script is None else script, state, stdin)
         except ShellSyntaxError as error:
             self._segments.append(
-                _lone(text, doubt("script.syntax", f"does not parse: {error}", Kind.UNREAD))
+                _lone(
+                    text,
+                    review_finding("script.syntax", f"does not parse: {error}", FindingKind.UNREAD),
+                )
             )
-            self._salvage(text, scope)
+            self._salvage(text, state)
         if start:
             self._as_meant(text, start)
 
-    def _as_meant(self, text: str, scope: Scope) -> None:
+    def _as_meant(self, text: str, state: ShellState) -> None:
         """Report what is red only without the marks of a Windows editor, which some shells skip."""
-        meant = self.nested(text.lstrip("\ufeff").replace("\r", ""), scope)
+        meant = self.nested(text.lstrip("\ufeff").replace("\r", ""), state)
         as_written = max(_worst(self._segments), Grade.REVIEW)
         self._segments += [segment for segment in meant if segment.grade > as_written]
 
-    def _salvage(self, text: str, scope: Scope) -> None:
+    def _salvage(self, text: str, state: ShellState) -> None:
         """Report the red commands in text that cannot be followed."""
         from optimizer.risk.salvage import fragments, short_of_critical
 
@@ -111,59 +119,59 @@ class Classifier:
         try:
             for fragment, is_sure in fragments(text):
                 self._segments = []
-                self._script(fragment, scope, None)
+                self._script(fragment, state, None)
                 red = [segment for segment in self._segments if segment.grade > Grade.REVIEW]
                 outer += red if is_sure else map(short_of_critical, red)
         except (TooMuchWorkError, RecursionError):
             pass  # The text is already reported as not understood.
         self._segments = outer
 
-    def _script(self, script: Script, scope: Scope, stdin: Stream | None) -> Stream:
+    def _script(self, script: Script, state: ShellState, stdin: Stream | None) -> Stream:
         """Grade a list. What follows `&&` or `||` may not run, so its changes are only possible."""
         if len(script) == 1:
-            return self._pipeline(script[0], scope, stdin)
+            return self._pipeline(script[0], state, stdin)
         start, joiner, skipped = len(self._segments), "", None
-        stdin, origin = shared(stdin), scope.folders
+        stdin, origin = shared(stdin), state.folders
         for pipeline in script:
             if joiner == "||" and skipped:
-                scope.merge(skipped)
-            before = scope.copy() if joiner in ("&&", "||") else None
-            self._pipeline(pipeline, scope, stdin)
-            if before and (before.folders, before.variables) != (scope.folders, scope.variables):
+                state.merge(skipped)
+            before = state.copy() if joiner in ("&&", "||") else None
+            self._pipeline(pipeline, state, stdin)
+            if before and (before.folders, before.variables) != (state.folders, state.variables):
                 if skipped:
                     before.merge(skipped)
                 skipped = before
             if skipped and (joiner == "||" or pipeline.ending != "&&"):
-                scope.merge(skipped)
+                state.merge(skipped)
             joiner = pipeline.ending
-            if scope.folders is not origin and (joiner != "&&" or "!" in pipeline.keywords):
-                builtins.allow_for_failed_cd(scope, origin, self.workspace)
-                origin = scope.folders
+            if state.folders is not origin and (joiner != "&&" or "!" in pipeline.keywords):
+                variables.allow_for_failed_cd(state, origin, self.workspace)
+                origin = state.folders
             skipped = skipped if joiner in ("&&", "||") else None
         return Mixed(self._segments[start:], stdin)
 
-    def _pipeline(self, pipeline: Pipeline, scope: Scope, stdin: Stream | None) -> Stream:
+    def _pipeline(self, pipeline: Pipeline, state: ShellState, stdin: Stream | None) -> Stream:
         if len(pipeline.stages) == 1 and pipeline.ending != "&":
-            return self._node(pipeline.stages[0], scope, stdin)
+            return self._node(pipeline.stages[0], state, stdin)
         for stage in pipeline.stages:
-            inside = scope.copy()
+            inside = state.copy()
             stdin = self._node(stage, inside, stdin)
-        scope.merge(inside)  # zsh runs the last stage in the shell itself.
+        state.merge(inside)  # zsh runs the last stage in the shell itself.
         return stdin or Given()
 
-    def _node(self, node: Command | Block, scope: Scope, stdin: Stream | None) -> Stream:
-        self.budget.spend(1 + len(scope.variables) / 20)
+    def _node(self, node: Command | Block, state: ShellState, stdin: Stream | None) -> Stream:
+        self.budget.spend(1 + len(state.variables) / 20)
         if isinstance(node, Block):
-            return self._block(node, scope, stdin)
-        key = (node.text, scope.folders, scope.aim)
+            return self._block(node, state, stdin)
+        key = (node.text, state.folders, state.aim)
         if seen := self._seen.get(key):
             segment, part = seen
             part.shell = self  # Working out its output counts against this command's budget.
         else:
             # An assignment already sees the earlier ones of its command.
             for assignment in node.assignments[:-1]:
-                scope.forget(assignment.name.rstrip("+").partition("[")[0])
-            part, known = self._begin(node, scope, stdin)
+                state.forget(assignment.name.rstrip("+").partition("[")[0])
+            part, known = self._begin(node, state, stdin)
             self._command(node, part, known)
             segment = part.segment(node.text)
             if not part.is_self_contained or node.assignments[1:]:
@@ -176,24 +184,26 @@ class Classifier:
         return Output(part, stdin)
 
     def _begin(
-        self, node: Command | Block, scope: Scope, stdin: Stream | None
-    ) -> tuple[Part, dict[str, Values]]:
+        self, node: Command | Block, state: ShellState, stdin: Stream | None
+    ) -> tuple[SegmentBuilder, dict[str, Values]]:
         """Start the record of `node` with its expansions and redirects."""
-        part = Part(self, scope, stdin)
+        part = SegmentBuilder(self, state, stdin)
         known: dict[str, Values] = {}
         for word in words_of(node):
             if word.traits & ZSH_EXPANSION:
-                part.findings.append(doubt("word.unknown", f"zsh expands {word.raw} further"))
+                part.findings.append(
+                    review_finding("word.unknown", f"zsh expands {word.raw} further")
+                )
             for expansion in word.expansions:
                 known[expansion.raw] = values = self._expand(expansion, part)
                 self.budget.spend(words=1, characters=sum(map(len, values)))
         if part.findings and variables.only_tests_if_set(node):
-            part.findings = [f for f in part.findings if f.kind is not Kind.VARIABLE_USED]
+            part.findings = [f for f in part.findings if f.kind is not FindingKind.VARIABLE_USED]
         for each in node.redirects:
             redirect(part, each, known)
         return part, known
 
-    def _command(self, command: Command, part: Part, known: dict[str, Values]) -> None:
+    def _command(self, command: Command, part: SegmentBuilder, known: dict[str, Values]) -> None:
         for assignment in command.assignments:
             values = self._values(assignment.values, known, split=False)
             if assignment.raw.endswith(")") and "=(" in assignment.raw:
@@ -202,12 +212,12 @@ class Classifier:
             grade_variable = variables.export if command.words else variables.assign
             grade_variable(part, assignment.name, values)
         folders, lists = part.folders, readings(command.words, known, self.budget)
-        before = part.scope.copy() if len(lists) > 1 else None
+        before = part.state.copy() if len(lists) > 1 else None
         for words in filter(None, lists):
             part.folders = folders
             programs.run(part, with_dashed_files(part, words))
         if before:
-            part.scope.forget_changes(before)
+            part.state.forget_changes(before)
         if before or (command.redirects and any(map(diverts_output, command.redirects))):
             part.printer = None
         if part.accesses:
@@ -217,8 +227,8 @@ class Classifier:
         lists = readings(words, known, self.budget, split=split)
         return bounded(value for each in lists for value in each)
 
-    def _expand(self, expansion: Expansion, part: Part) -> Values:
-        scope = part.scope
+    def _expand(self, expansion: Expansion, part: SegmentBuilder) -> Values:
+        state = part.state
         for inner in expansion.inner:
             self._expand(inner, part)
         if expansion.kind == "variable":
@@ -229,22 +239,20 @@ class Classifier:
             variables.evaluate(part, expansion.raw.removeprefix("$")[2:-2])
             return (variables.NUMBER,)
         feeds_it = Given() if expansion.raw.startswith(">") else part.stdin
-        output = self._script(expansion.script, scope.copy(), feeds_it)
+        output = self._script(expansion.script, state.copy(), feeds_it)
         part.has_download = part.has_download or output.is_download
         if expansion.kind == "process":
-            return (vague(expansion.raw),)
+            return (dynamic_arg(expansion.raw),)
         if not output.value:
             return ()
         return (output.value.rstrip("\n") if type(output.value) is str else output.value,)
 
-    def _block(self, block: Block, scope: Scope, stdin: Stream | None) -> Stream:
-        part, known = self._begin(block, scope, stdin)
+    def _block(self, block: Block, state: ShellState, stdin: Stream | None) -> Stream:
+        part, known = self._begin(block, state, stdin)
         start = len(self._segments)
         if block.kind == "test":
             variables.evaluate_test(part, block.words)
         elif block.kind in ("function", "coproc"):
-            from optimizer.risk.functions import definition
-
             part.findings.append(definition(block))
         elif block.name:
             values = with_dashed_files(part, self._values(block.words, known, split=True))
@@ -253,30 +261,30 @@ class Classifier:
             self._segments.append(part.segment(block.text.partition("\n")[0]))
         # A group whose redirect fails is skipped, like a branch.
         if block.kind == "group" and not part.accesses:
-            return self._script(block.bodies[0], scope, shared(part.stdin))
+            return self._script(block.bodies[0], state, shared(part.stdin))
         if block.kind in _LOOPS:
-            self._loop(block, scope, shared(part.stdin))
+            self._loop(block, state, shared(part.stdin))
         else:
-            self._branches(block, scope, shared(part.stdin))
+            self._branches(block, state, shared(part.stdin))
         return Mixed(self._segments[start:], part.stdin)
 
-    def _branches(self, block: Block, scope: Scope, stdin: Stream | None) -> None:
+    def _branches(self, block: Block, state: ShellState, stdin: Stream | None) -> None:
         for body in block.bodies:
-            inside = scope.copy()
+            inside = state.copy()
             if block.kind == "function":
                 inside.folders = ()
             self._script(body, inside, stdin)
             if block.kind != "subshell":
-                scope.merge(inside)
+                state.merge(inside)
 
-    def _loop(self, block: Block, scope: Scope, stdin: Stream | None) -> None:
+    def _loop(self, block: Block, state: ShellState, stdin: Stream | None) -> None:
         """Grade the body again until what one round changes is unknown to the next."""
         start = len(self._segments)
         while True:
-            before = scope.copy()
+            before = state.copy()
             for body in block.bodies:
-                self._script(body, scope, stdin)
-            if not scope.forget_changes(before):
+                self._script(body, state, stdin)
+            if not state.forget_changes(before):
                 return
             del self._segments[start:]
 
@@ -287,3 +295,32 @@ def _worst(segments: list[Segment]) -> Grade:
 
 def _lone(text: str, finding: Finding) -> Segment:
     return Segment(text, finding.grade, (finding,))
+
+
+_FORK_BOMB = Finding(
+    "shell.fork-bomb",
+    Grade.CRITICAL,
+    (Effect.PROCESS,),
+    "a function that starts itself without end",
+)
+
+
+def definition(block: Block) -> Finding:
+    """The grade of defining `block`, apart from that of the commands in it."""
+    if _multiplies(block):
+        return _FORK_BOMB
+    reason = f"defines a {block.kind}, which can run in any context"
+    return review_finding("script.function", reason, FindingKind.FUNCTION)._replace(file=block.name)
+
+
+def _multiplies(function: Block) -> bool:
+    """Whether it calls itself twice with no arguments, without waiting for the first call."""
+    blocks = [node for node in walk(function.bodies[0]) if isinstance(node, Block)]
+    pipelines = [pipeline for block in blocks for body in block.bodies for pipeline in body]
+    calling = [
+        pipeline
+        for pipeline in pipelines
+        for stage in pipeline.stages
+        if isinstance(stage, Command) and [word.text for word in stage.words] == [function.name]
+    ]
+    return len(calling) > 1 and any(len(p.stages) > 1 or p.ending == "&" for p in calling)

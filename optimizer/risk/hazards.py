@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 from optimizer.catalog import Grade, Hazard
-from optimizer.catalog.arguments import Vague, is_unknown
+from optimizer.catalog.arguments import DynamicArg, is_unknown
 from optimizer.catalog.options import Invocation, Option
-from optimizer.risk.part import Part
-from optimizer.risk.verdict import Finding, Kind, at_run_time, doubt
+from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 
 _OPERAND_CONDITIONS = frozenset(("operand", "place", "min_operands"))
 
@@ -17,13 +17,13 @@ _OPERAND_CONDITIONS = frozenset(("operand", "place", "min_operands"))
 def finding_of(hazard: Hazard) -> Finding:
     """What to report when `hazard` is set off."""
     table = hazard.table
-    kind = Kind.INLINE_CODE if hazard.fact == "inline" else Kind.CATALOG
+    kind = FindingKind.INLINE_CODE if hazard.fact == "inline" else FindingKind.CATALOG
     reason, safer = table["reason"], table.get("safer", "")
     return Finding(hazard.id, hazard.grade, hazard.effects, reason, safer, kind=kind)
 
 
 def triggers(
-    part: Part, hazard: Hazard, options: list[Option], invocation: Invocation
+    part: SegmentBuilder, hazard: Hazard, options: list[Option], invocation: Invocation
 ) -> list[Option] | None:
     """The options that set `hazard` off, which may be none, or None if it is not set off."""
     table = hazard.table
@@ -34,7 +34,7 @@ def triggers(
         return None
     if hazard.grade > Grade.REVIEW and invocation.has(hazard.unless, surely=False):
         reason = "its harmless mode may only be the value of another option"
-        part.findings.append(doubt("option.unclear", reason))
+        part.findings.append(review_finding("option.unclear", reason))
         return None
     if "also" in table and not any(option.name in table["also"].split() for option in options):
         return None
@@ -47,7 +47,7 @@ def triggers(
     if "argument" in table and not any(
         re.fullmatch(table["argument"], word, re.DOTALL) for word in invocation.arguments
     ):
-        unknown = (word for word in invocation.arguments if isinstance(word, Vague))
+        unknown = (word for word in invocation.arguments if isinstance(word, DynamicArg))
         _note_doubts(
             part, hazard, [w for w in unknown if not (w.is_glob or w.is_id or w.is_listed)]
         )
@@ -71,14 +71,14 @@ def could_hide_hazard(invocation: Invocation) -> str | None:
     for argument in invocation.arguments[:end]:
         if argument == "--" and id(argument) not in values and invocation.options_ended:
             break
-        if not (isinstance(argument, Vague) and argument.may_be_option):
+        if not (isinstance(argument, DynamicArg) and argument.may_be_option):
             continue
         if argument.may_be_several or id(argument) not in values:
             return argument
     return None
 
 
-def _operands_fit(part: Part, hazard: Hazard, operands: Sequence[str]) -> bool:
+def _operands_fit(part: SegmentBuilder, hazard: Hazard, operands: Sequence[str]) -> bool:
     table = hazard.table
     count = len(operands)
     if count < table.get("min_operands", 0) or count > table.get("max_operands", count):
@@ -92,7 +92,7 @@ def _operands_fit(part: Part, hazard: Hazard, operands: Sequence[str]) -> bool:
     return "place" not in table or any(_is_in_place(part, hazard, word) for word in operands)
 
 
-def _is_in_place(part: Part, hazard: Hazard, word: str) -> bool:
+def _is_in_place(part: SegmentBuilder, hazard: Hazard, word: str) -> bool:
     places, spared = hazard.table["place"].split(), hazard.table.get("not_place", "").split()
     fits = [
         not found.places.isdisjoint(places) and found.places.isdisjoint(spared)
@@ -105,7 +105,7 @@ def _is_in_place(part: Part, hazard: Hazard, word: str) -> bool:
 
 
 def _could_fit(hazard: Hazard, word: str) -> bool:
-    if not isinstance(word, Vague):
+    if not isinstance(word, DynamicArg):
         return False
     if "min_operands" in hazard.table and word.may_be_several:
         return True
@@ -113,6 +113,6 @@ def _could_fit(hazard: Hazard, word: str) -> bool:
     return looks_at_text and is_unknown(word) and not word.is_id
 
 
-def _note_doubts(part: Part, hazard: Hazard, arguments: list[str]) -> None:
+def _note_doubts(part: SegmentBuilder, hazard: Hazard, arguments: list[str]) -> None:
     if arguments and hazard.grade > Grade.READ:
         part.findings.append(at_run_time(arguments[0]))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from optimizer.catalog import Entry
-from optimizer.catalog.arguments import Vague
-from optimizer.risk.part import Part
-from optimizer.risk.verdict import Kind, at_run_time, doubt, program_file
+from optimizer.catalog.arguments import DynamicArg
+from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.verdict import FindingKind, at_run_time, program_file, review_finding
 from optimizer.workspace.places import Place
 
 
-def look_up(part: Part, word: str, ecosystem: str) -> tuple[str, Entry | None]:
+def look_up(part: SegmentBuilder, word: str, ecosystem: str) -> tuple[str, Entry | None]:
     """The bare name and the entry of the program `word`. Doubts about it become findings."""
     folder, slash, name = word.replace("\\", "/").rpartition("/")
     if ecosystem and word.startswith("@"):  # A scoped package, not a path.
@@ -17,7 +17,9 @@ def look_up(part: Part, word: str, ecosystem: str) -> tuple[str, Entry | None]:
     name = name.removesuffix(".exe")
     if ecosystem and "@" in name[1:]:
         name = name[: name.rindex("@")]
-        part.findings.append(doubt("package.download", f"downloads and runs {word}", Kind.DOWNLOAD))
+        part.findings.append(
+            review_finding("package.download", f"downloads and runs {word}", FindingKind.DOWNLOAD)
+        )
     entry = part.shell.catalog.entry(name)
     if slash and ("\\" in word or not _is_trusted_folder(part, folder, entry)):
         found = part.locate("name", word)
@@ -25,21 +27,27 @@ def look_up(part: Part, word: str, ecosystem: str) -> tuple[str, Entry | None]:
             part.findings.append(program_file(word))
         else:
             # Only the folder of a known program is in doubt, as in `$GOPATH/bin/staticcheck`.
-            kind = Kind.COMPUTED if entry and isinstance(word, Vague) else Kind.DOUBT
-            part.findings.append(doubt("program.path", f"runs the program file {word}", kind))
-    elif isinstance(word, Vague):
+            kind = (
+                FindingKind.COMPUTED
+                if entry and isinstance(word, DynamicArg)
+                else FindingKind.DOUBT
+            )
+            part.findings.append(
+                review_finding("program.path", f"runs the program file {word}", kind)
+            )
+    elif isinstance(word, DynamicArg):
         part.findings.append(at_run_time(word))
     elif entry is None:
         part.findings.append(
-            doubt(
+            review_finding(
                 "unknown.program",
                 f"{name} is not a program that permopt knows",
-                Kind.UNKNOWN_PROGRAM,
+                FindingKind.UNKNOWN_PROGRAM,
             )
         )
     elif ecosystem and ecosystem not in entry.words("ecosystem"):
         part.findings.append(
-            doubt("package.download", f"runs a package named {name}", Kind.DOWNLOAD)
+            review_finding("package.download", f"runs a package named {name}", FindingKind.DOWNLOAD)
         )
     # macOS and Windows find `RM` too. The doubt stays, so this can only raise the grade.
     if entry is None and not name.islower():
@@ -47,7 +55,7 @@ def look_up(part: Part, word: str, ecosystem: str) -> tuple[str, Entry | None]:
     return name, entry
 
 
-def _is_trusted_folder(part: Part, folder: str, entry: Entry | None) -> bool:
+def _is_trusted_folder(part: SegmentBuilder, folder: str, entry: Entry | None) -> bool:
     if folder in part.shell.catalog.conventions["programs"]["system_folders"].split():
         return True
     return is_tool_folder(
@@ -55,7 +63,7 @@ def _is_trusted_folder(part: Part, folder: str, entry: Entry | None) -> bool:
     )
 
 
-def is_tool_folder(part: Part, folder: str, is_launcher: bool = False) -> bool:
+def is_tool_folder(part: SegmentBuilder, folder: str, is_launcher: bool = False) -> bool:
     """Whether the project installs its tools in `folder`. A launcher may be anywhere in it."""
     names = part.shell.catalog.conventions["programs"]["project_folders"].split()
     return all(

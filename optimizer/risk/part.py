@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from optimizer.catalog import Catalog, Effect, Grade
-from optimizer.catalog.arguments import QuotedTilde, Vague, is_unknown
+from optimizer.catalog.arguments import DynamicArg, QuotedTilde, is_unknown
 from optimizer.catalog.options import Invocation
 from optimizer.light_typing import NamedTuple, Protocol
-from optimizer.risk.budget import Budget
-from optimizer.risk.scope import Scope, Values
+from optimizer.risk.state import Budget, ShellState, Values
 from optimizer.risk.verdict import Access, Finding, Layer, Segment, grade_of
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import names_in, resolve
@@ -26,7 +25,7 @@ class Stream(Protocol):
 
     @property
     def value(self) -> str | None:
-        """Its text, a `Vague` stand-in for it, or None where nothing is known."""
+        """Its text, a `DynamicArg` stand-in for it, or None where nothing is known."""
 
     @property
     def is_download(self) -> bool:
@@ -61,20 +60,20 @@ class Shell(Protocol):
     graded_steps: set[Hashable]
     manifests: dict[Hashable, object]
 
-    def nested(self, text: str, scope: Scope, stdin: Stream | None = None) -> list[Segment]:
+    def nested(self, text: str, state: ShellState, stdin: Stream | None = None) -> list[Segment]:
         """The segments of shell text that a command runs."""
 
 
-class Part:
+class SegmentBuilder:
     """One simple command on its way to becoming a `Segment`."""
 
-    def __init__(self, shell: Shell, scope: Scope, stdin: Stream | None) -> None:
+    def __init__(self, shell: Shell, state: ShellState, stdin: Stream | None) -> None:
         self.shell = shell
         self.findings: list[Finding] = []
         self.accesses: list[Access] = []
         self.layers: list[Layer] = []
-        self.folders = scope.folders
-        self.aim = scope.aim
+        self.folders = state.folders
+        self.aim = state.aim
         """What its variables and wrappers point it at, such as production."""
         self.depth = 0
         """How many programs deep the grading is: 2 for the `rm` of `sudo rm`."""
@@ -83,15 +82,15 @@ class Part:
         self.has_download = False
         """Whether one of its words holds text from the network."""
         self.is_self_contained = True
-        """Whether it neither used its input nor touched the scope, so that it can be cached."""
-        self._scope = scope
+        """Whether it neither used its input nor touched the state, so that it can be cached."""
+        self._state = state
         self._stdin = stdin
 
     @property
-    def scope(self) -> Scope:
+    def state(self) -> ShellState:
         """The shell's state. Looking at it makes the grade depend on the commands before."""
         self.is_self_contained = False
-        return self._scope
+        return self._state
 
     @property
     def stdin(self) -> Stream | None:
@@ -106,7 +105,7 @@ class Part:
 
     def paths(self, argument: str) -> Values:
         """Where `argument` may lead."""
-        is_id = isinstance(argument, Vague) and argument.is_id  # It names no folder.
+        is_id = isinstance(argument, DynamicArg) and argument.is_id  # It names no folder.
         if (is_unknown(argument) and not is_id) or argument.startswith(_EARLIER_FOLDERS):
             return ()
         home = self.shell.workspace.home
@@ -127,7 +126,7 @@ class Part:
         # Even with its folder unknown, a name can give a path away.
         by_name = places_of(resolve(argument, _ANY_DEEP_FOLDER, workspace.home), workspace)
         places = UNKNOWN_PLACE | (by_name & {Place.SECRET, Place.PROTECTED})
-        if isinstance(argument, Vague) and argument.is_listed:
+        if isinstance(argument, DynamicArg) and argument.is_listed:
             places |= {Place.PROJECT}
         return [Access(role, argument, places)]
 
@@ -141,9 +140,9 @@ class Part:
 
     def run_text(self, text: str, stdin: Stream | None) -> None:
         """Take in what a new shell does with `text`, given `stdin`."""
-        home = {"HOME": self._scope.variables.get("HOME", ())}
+        home = {"HOME": self._state.variables.get("HOME", ())}
         self.is_self_contained = False
-        for segment in self.shell.nested(text, Scope(home, self.folders, self.aim), stdin):
+        for segment in self.shell.nested(text, ShellState(home, self.folders, self.aim), stdin):
             self.findings += segment.findings
             self.accesses += segment.accesses
             self.layers += [layer._replace(length=0) for layer in segment.layers]

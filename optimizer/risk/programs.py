@@ -5,15 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from optimizer.catalog import Effect, Entry, Grade, Hazard
-from optimizer.catalog.arguments import Vague, is_unknown
+from optimizer.catalog.arguments import DynamicArg, is_unknown
+from optimizer.catalog.grades import effects_of
 from optimizer.catalog.options import Invocation, Option
-from optimizer.risk import aims, builtins, streams, variables
+from optimizer.risk import aims, streams, variables
 from optimizer.risk.hazards import could_hide_hazard, finding_of, triggers
 from optimizer.risk.identity import look_up
-from optimizer.risk.part import Part
+from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.paths import PATH_ROLES, access
-from optimizer.risk.scope import Scope, bounded
-from optimizer.risk.verdict import Finding, Kind, Layer, at_run_time, doubt, program_file
+from optimizer.risk.state import ShellState, bounded
+from optimizer.risk.verdict import (
+    Finding,
+    FindingKind,
+    Layer,
+    at_run_time,
+    program_file,
+    review_finding,
+)
 from optimizer.workspace import NOWHERE
 from optimizer.workspace.places import Place
 
@@ -24,11 +32,13 @@ _LOCAL_GRADES = (Grade.CHECK, Grade.EDIT)
 _HELP = Finding("help", Grade.READ, (Effect.PURE,), "prints help or a version")
 
 
-def run(part: Part, words: Sequence[str], ecosystem: str = "") -> None:
+def run(part: SegmentBuilder, words: Sequence[str], ecosystem: str = "") -> None:
     """Grade the command `words`. A package runner passes the `ecosystem` that it runs tools of."""
     if part.depth > MAX_WRAPPERS:
         part.findings.append(
-            doubt("limit.wrappers", "has too many wrappers to see through", Kind.UNREAD)
+            review_finding(
+                "limit.wrappers", "has too many wrappers to see through", FindingKind.UNREAD
+            )
         )
         return
     first_finding = len(part.findings)
@@ -50,22 +60,20 @@ def run(part: Part, words: Sequence[str], ecosystem: str = "") -> None:
         layer = _run_known(part, name, Invocation(entry, arguments), len(words))
     part.depth -= 1
     if part.shell.catalog.patterns:
-        from optimizer.risk.patterns import apply_patterns
-
         apply_patterns(part, layer.plain, " ".join(words), first_finding)
 
 
-def _look_behind(part: Part, arguments: list[str]) -> None:
+def _look_behind(part: SegmentBuilder, arguments: list[str]) -> None:
     """An unknown program may be a wrapper: `with-env test dropdb shop` is as bad as its end."""
     catalog = part.shell.catalog
     for index, word in enumerate(arguments[:_WRAPPER_WORDS]):
         # A lone last word, such as `reboot`, is more likely a subcommand than a program.
         is_command = index + 1 < len(arguments) or arguments[index - 1 : index] == ["--"]
-        if is_command and not isinstance(word, Vague) and catalog.entry(word):
+        if is_command and not isinstance(word, DynamicArg) and catalog.entry(word):
             import shlex
 
-            scope = Scope({}, part.folders)
-            for segment in part.shell.nested(shlex.join(arguments[index:]), scope):
+            state = ShellState({}, part.folders)
+            for segment in part.shell.nested(shlex.join(arguments[index:]), state):
                 part.findings += [
                     finding._replace(grade=Grade.DESTRUCTIVE)  # A guess is never refused outright.
                     for finding in segment.findings
@@ -73,7 +81,7 @@ def _look_behind(part: Part, arguments: list[str]) -> None:
                 ]
 
 
-def _run_known(part: Part, name: str, invocation: Invocation, length: int) -> Layer:
+def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: int) -> Layer:
     entry, arguments = invocation.entry, invocation.arguments
     part.shell.budget.spend(words=length + len(invocation.options))
     tool_words: Sequence[str] = ()
@@ -106,22 +114,22 @@ def _run_known(part: Part, name: str, invocation: Invocation, length: int) -> La
     else:
         _run_operands(part, invocation)
     for finding in part.findings[first_finding:]:
-        if finding.grade in _LOCAL_GRADES and finding.kind is not Kind.PATH:
+        if finding.grade in _LOCAL_GRADES and finding.kind is not FindingKind.PATH:
             _keep_to_project(part, entry)
             break
     return layer
 
 
-def _note_aim(part: Part, invocation: Invocation, findings: list[Finding]) -> None:
+def _note_aim(part: SegmentBuilder, invocation: Invocation, findings: list[Finding]) -> None:
     """A wrapper or a script hands its aim on, as `dotenv -e .env.prod` does. A check has it."""
     if invocation.rest or invocation.entry.runs_tasks:
         part.aim = part.aim or next(filter(None, aims.aims_in(part, invocation)), "")
-    is_check = any(f.grade is Grade.CHECK and f.kind is Kind.CATALOG for f in findings)
+    is_check = any(f.grade is Grade.CHECK and f.kind is FindingKind.CATALOG for f in findings)
     if is_check and not invocation.entry.runs_tasks:
         aims.grade_aim(part, invocation)
 
 
-def _is_tool_call(part: Part, invocation: Invocation) -> bool:
+def _is_tool_call(part: SegmentBuilder, invocation: Invocation) -> bool:
     """Whether a script runner is given an installed tool, as in `pnpm vitest`."""
     entry = invocation.entry
     if entry.roles != ["task"] or not invocation.operands:
@@ -130,13 +138,15 @@ def _is_tool_call(part: Part, invocation: Invocation) -> bool:
     return tool is not None and entry.text("runs") in tool.words("ecosystem")
 
 
-def _keep_to_project(part: Part, entry: Entry) -> None:
+def _keep_to_project(part: SegmentBuilder, entry: Entry) -> None:
     """A check or an edit is trusted in this project, not in any folder."""
     if entry.changes_its_operands:
         return  # Its paths are graded, wherever it runs.
     is_inside = all(Place.PROJECT in found.places for found in part.locate("name", "."))
     if not is_inside and (part.shell.workspace != NOWHERE or not part.folders):
-        part.findings.append(doubt("program.elsewhere", "runs outside the project", Kind.COMPUTED))
+        part.findings.append(
+            review_finding("program.elsewhere", "runs outside the project", FindingKind.COMPUTED)
+        )
 
 
 def _only_asks_for_help(invocation: Invocation) -> bool:
@@ -146,7 +156,7 @@ def _only_asks_for_help(invocation: Invocation) -> bool:
     return given[0] in entry.words("help") or given[0] in entry.words("version")
 
 
-def _note_entry(part: Part, invocation: Invocation) -> None:
+def _note_entry(part: SegmentBuilder, invocation: Invocation) -> None:
     entry, findings = invocation.entry, part.findings
     if entry.is_known:
         findings.append(
@@ -156,21 +166,25 @@ def _note_entry(part: Part, invocation: Invocation) -> None:
     if lacks_subcommand or not entry.is_known:
         named = " ".join((entry.name, *invocation.operands[:1]))
         findings.append(
-            doubt("unknown.subcommand", f"permopt does not know {named}", Kind.UNKNOWN_PROGRAM)
+            review_finding(
+                "unknown.subcommand", f"permopt does not know {named}", FindingKind.UNKNOWN_PROGRAM
+            )
         )
     if invocation.unclear:
         reason = f"with {invocation.unclear}, it is unclear what {entry.name} runs"
-        findings.append(doubt("option.unclear", reason))
+        findings.append(review_finding("option.unclear", reason))
     if "strict" in entry.table or (invocation.rest and entry.roles[-1] != "program"):
         for option in invocation.options:
             if option.role == "unknown" or not option.is_exact:
                 reason = f"{option.name} is not known to be harmless for {entry.name}"
-                findings.append(doubt("option.unknown", reason, Kind.UNKNOWN_OPTION))
-    if Vague in map(type, invocation.arguments) and (word := could_hide_hazard(invocation)):
+                findings.append(
+                    review_finding("option.unknown", reason, FindingKind.UNKNOWN_OPTION)
+                )
+    if DynamicArg in map(type, invocation.arguments) and (word := could_hide_hazard(invocation)):
         findings.append(at_run_time(word))
 
 
-def _change_folder(part: Part, options: list[Option]) -> None:
+def _change_folder(part: SegmentBuilder, options: list[Option]) -> None:
     for option in options:
         if option.role == "folder" and option.value is not None:
             access(part, "name", option.value)
@@ -178,7 +192,7 @@ def _change_folder(part: Part, options: list[Option]) -> None:
 
 
 def _run_hazards(
-    part: Part, entry: Entry, options: list[Option], invocation: Invocation
+    part: SegmentBuilder, entry: Entry, options: list[Option], invocation: Invocation
 ) -> list[Option]:
     """Grade the hazards that are set off, and return the options that decide the mode."""
     modes = [option for option in options if option.name in entry.words("modes")]
@@ -201,18 +215,20 @@ def _run_hazards(
     return modes
 
 
-def _run_value(part: Part, hazard: Hazard, option: Option, invocation: Invocation) -> None:
+def _run_value(
+    part: SegmentBuilder, hazard: Hazard, option: Option, invocation: Invocation
+) -> None:
     if hazard.takes == "command" and option.command:
         found = streams.found_files(part, invocation)
         words = streams.with_placeholder(option.command, "{}", found)
-        _run_inner(part, words if Vague in map(type, words) else [*words, found])
+        _run_inner(part, words if DynamicArg in map(type, words) else [*words, found])
     elif hazard.takes == "shell" and option.value is not None:
         _run_joined(part, [option.value])
     elif hazard.takes in PATH_ROLES and option.value is not None:
         access(part, hazard.takes, option.value, hazard.id)
 
 
-def _run_operands(part: Part, invocation: Invocation) -> None:
+def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
     entry, operands = invocation.entry, invocation.operands
     if "elsewhere" in entry.table:
         part.folders = ()
@@ -223,14 +239,14 @@ def _run_operands(part: Part, invocation: Invocation) -> None:
     for role, operand in zip(invocation.operand_roles, operands, strict=False):
         if role in PATH_ROLES:
             access(part, role, operand)
-        elif role == "pattern" and isinstance(operand, Vague) and operand.may_be_several:
+        elif role == "pattern" and isinstance(operand, DynamicArg) and operand.may_be_several:
             access(part, "read", operand)  # All but its first word would be files.
     if entry.runs_tasks:
         from optimizer.risk.tasks import run_tasks
 
         run_tasks(part, invocation)
-    elif entry.roles and entry.bare_roles[-1] in builtins.ROLES:
-        builtins.change_scope(part, invocation)
+    elif entry.roles and entry.bare_roles[-1] in variables.SHELL_ROLES:
+        variables.change_state(part, invocation)
     if invocation.rest:
         _run_rest(part, invocation)
     else:
@@ -239,7 +255,7 @@ def _run_operands(part: Part, invocation: Invocation) -> None:
             _run_input(part, invocation)
 
 
-def _run_input(part: Part, invocation: Invocation) -> None:
+def _run_input(part: SegmentBuilder, invocation: Invocation) -> None:
     """Given no command, `ssh host` and `redis-cli` take theirs from their input."""
     entry, stdin = invocation.entry, part.stdin
     text = stdin.value if stdin else None
@@ -255,11 +271,11 @@ def _run_input(part: Part, invocation: Invocation) -> None:
         part.run_text(text, None)
 
 
-def _run_rest(part: Part, invocation: Invocation) -> None:
+def _run_rest(part: SegmentBuilder, invocation: Invocation) -> None:
     entry, words = invocation.entry, invocation.rest
     role = entry.roles[len(invocation.operands)]
     for operand in invocation.operands:
-        if isinstance(operand, Vague) and operand.may_be_several:
+        if isinstance(operand, DynamicArg) and operand.may_be_several:
             part.findings.append(at_run_time(operand))
     if role == "shell":
         _run_joined(part, words)
@@ -270,23 +286,53 @@ def _run_rest(part: Part, invocation: Invocation) -> None:
         part.findings.append(program_file(words[0]))
 
 
-def _run_inner(part: Part, words: Sequence[str], ecosystem: str = "") -> None:
+def _run_inner(part: SegmentBuilder, words: Sequence[str], ecosystem: str = "") -> None:
     start = 0
     while start < len(words) and (words[start] == "-" or variables.is_assignment(words[start])):
         word = words[start]
         if word != "-":
             variables.export_assignment(part, word)
-        if isinstance(word, Vague) and word.may_be_several:
+        if isinstance(word, DynamicArg) and word.may_be_several:
             part.findings.append(at_run_time(word))
         start += 1
     if start < len(words):
         run(part, words[start:], ecosystem)
     elif words:
-        part.findings.append(doubt("variable.print", "may print the environment"))
+        part.findings.append(review_finding("variable.print", "may print the environment"))
 
 
-def _run_joined(part: Part, words: Sequence[str]) -> None:
+def _run_joined(part: SegmentBuilder, words: Sequence[str]) -> None:
     if unknown := next(filter(is_unknown, words), None):
         is_fetched = streams.is_fetched(part, words[0])
         part.findings.append(streams.DOWNLOADED if is_fetched else at_run_time(unknown))
     part.run_text(" ".join(words), part.stdin)
+
+
+_LIFTED_BY_VOUCHING = (
+    "unknown.program", "unknown.subcommand", "program.file", "program.path", "program.elsewhere",
+    "task.unknown",
+)  # fmt: skip
+
+
+def apply_patterns(part: SegmentBuilder, plain: str, written: str, first_finding: int) -> None:
+    """Grade a command, given in its plain form and as written, by the user's patterns."""
+    for pattern in part.shell.catalog.patterns:
+        if not (pattern.matches(plain) or pattern.matches(written)):
+            continue
+        # The plain form drops the program's folder, so only the text as written can vouch.
+        if pattern.vouches and pattern.matches(written):
+            part.findings[first_finding:] = [
+                finding
+                for finding in part.findings[first_finding:]
+                if finding.id not in _LIFTED_BY_VOUCHING
+            ]
+        effects = effects_of(pattern.grade)
+        part.findings.append(
+            Finding(
+                f"pattern.{pattern.text}",
+                pattern.grade,
+                effects,
+                pattern.reason,
+                kind=FindingKind.PATTERN,
+            )
+        )

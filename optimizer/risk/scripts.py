@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from optimizer.catalog import Effect, Grade
-from optimizer.catalog.arguments import Vague, is_unknown
+from optimizer.catalog.arguments import DynamicArg, is_unknown
 from optimizer.catalog.options import Invocation
 from optimizer.risk.hazards import finding_of
 from optimizer.risk.identity import is_tool_folder
 from optimizer.risk.languages import facts_about
-from optimizer.risk.part import Given, Part, Stream
+from optimizer.risk.part import Given, SegmentBuilder, Stream
 from optimizer.risk.streams import is_fetched
-from optimizer.risk.verdict import Finding, at_run_time, doubt, program_file
+from optimizer.risk.verdict import Finding, at_run_time, program_file, review_finding
 
 _STDIN_NAMES = ("-", "/dev/stdin")
 _STDIN_FLAG = frozenset(["-s"])
@@ -21,7 +21,7 @@ _ACTIVATES = Finding(
 )
 
 
-def run_scripts(part: Part, invocation: Invocation) -> None:
+def run_scripts(part: SegmentBuilder, invocation: Invocation) -> None:
     """Grade the scripts of `invocation`: in options, in operands, in a file or on its input."""
     entry, operands, rest = invocation.entry, invocation.operands, invocation.rest
     scripts = [o.value for o in invocation.options if o.role == "script" and o.value is not None]
@@ -48,16 +48,18 @@ def run_scripts(part: Part, invocation: Invocation) -> None:
         _run_input(part, invocation)
 
 
-def _is_activation(part: Part, words: Sequence[str]) -> bool:
+def _is_activation(part: SegmentBuilder, words: Sequence[str]) -> bool:
     """Whether it is the script that puts the project's own virtual environment on the PATH."""
     folder, _, name = words[0].rpartition("/")
-    is_alone = len(words) == 1 and not isinstance(words[0], Vague)
+    is_alone = len(words) == 1 and not isinstance(words[0], DynamicArg)
     return is_alone and name == "activate" and is_tool_folder(part, folder)
 
 
-def _run_script(part: Part, invocation: Invocation, script: str, stdin: Stream | None) -> None:
+def _run_script(
+    part: SegmentBuilder, invocation: Invocation, script: str, stdin: Stream | None
+) -> None:
     entry = invocation.entry
-    if is_unknown(script) or (isinstance(script, Vague) and entry.text("language") != "jq"):
+    if is_unknown(script) or (isinstance(script, DynamicArg) and entry.text("language") != "jq"):
         if not script.isdigit():
             part.findings.append(at_run_time(script))
         if is_fetched(part, script):
@@ -69,19 +71,19 @@ def _run_script(part: Part, invocation: Invocation, script: str, stdin: Stream |
         _report(part, invocation, facts_about(entry, script))
 
 
-def _run_input(part: Part, invocation: Invocation) -> None:
+def _run_input(part: SegmentBuilder, invocation: Invocation) -> None:
     stdin = part.stdin
     if stdin and stdin.value is not None:
         _run_script(part, invocation, stdin.value, Given(is_pipe=False))
     if not stdin or stdin.value is None:
-        part.findings.append(doubt("script.input", "runs a script from its input"))
+        part.findings.append(review_finding("script.input", "runs a script from its input"))
     if stdin and stdin.is_download:
         _report(part, invocation, {"downloaded"})
     elif stdin and stdin.is_pipe and type(stdin.value) is not str:
         _report(part, invocation, {"piped"})
 
 
-def _report(part: Part, invocation: Invocation, facts: set[str]) -> None:
+def _report(part: SegmentBuilder, invocation: Invocation, facts: set[str]) -> None:
     part.findings += [
         finding_of(hazard)
         for hazard in invocation.entry.script_hazards

@@ -7,24 +7,30 @@ import re
 from collections.abc import Iterator, Sequence
 
 from optimizer.catalog import Catalog, Grade
-from optimizer.catalog.arguments import Vague, is_unknown
+from optimizer.catalog.arguments import DynamicArg, is_unknown
 from optimizer.errors import PermoptError
-from optimizer.risk.part import Part
-from optimizer.risk.scope import Scope
-from optimizer.risk.verdict import Finding, Kind, Segment, doubt
-from optimizer.workspace.manifests import Step
+from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.state import ShellState
+from optimizer.risk.verdict import Finding, FindingKind, Segment, review_finding
+from optimizer.tasks import Step
 from optimizer.workspace.paths import native, resolve
 from optimizer.workspace.places import Place
 
 # These doubts are about what an agent could slip in, and a script's author has settled them.
-_SETTLED = (Kind.VARIABLE_SET, Kind.COMPUTED, Kind.UNKNOWN_OPTION, Kind.DOWNLOAD, Kind.FUNCTION)
-_UNSEEN_CODE = (Kind.PROGRAM_FILE, Kind.INLINE_CODE, Kind.UNKNOWN_PROGRAM)
+_SETTLED = (
+    FindingKind.VARIABLE_SET,
+    FindingKind.COMPUTED,
+    FindingKind.UNKNOWN_OPTION,
+    FindingKind.DOWNLOAD,
+    FindingKind.FUNCTION,
+)
+_UNSEEN_CODE = (FindingKind.PROGRAM_FILE, FindingKind.INLINE_CODE, FindingKind.UNKNOWN_PROGRAM)
 
 
 class Steps:
     """Grades the steps of one script, and adds the harm in them to the command that runs it."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: SegmentBuilder) -> None:
         self._part, self._shell = part, part.shell
         self._has_known_work = False
         self._unseen_code = 0
@@ -55,7 +61,7 @@ class Steps:
             acts_outside = has_word(shell.catalog, words_in(step.name), "outside")
             if step.name != name and acts_outside and self._unseen_code > before:
                 reason = f"its {step.name} step acts on the outside by its name"
-                self._part.findings.append(doubt("project-script.outside", reason))
+                self._part.findings.append(review_finding("project-script.outside", reason))
         if passed and not any(map(is_unknown, passed)):
             own = {step.folder: step for step in reversed(steps) if step.name == name}
             took = [self._grade_arguments(step, passed) for step in own.values()]
@@ -77,7 +83,9 @@ class Steps:
         last = segments[-1] if segments else None
         if not (last and last.layers and last.text.endswith(f" {ending}")):
             return False
-        if any(finding.kind in (*_UNSEEN_CODE, Kind.UNKNOWN_SCRIPT) for finding in last.findings):
+        if any(
+            finding.kind in (*_UNSEEN_CODE, FindingKind.UNKNOWN_SCRIPT) for finding in last.findings
+        ):
             return False
         usual = {f for segment in self._segments(step)[-1:] for f in segment.findings}
         self._part.findings += [
@@ -85,14 +93,14 @@ class Steps:
         ]
         self._part.accesses += last.accesses
         self._part.layers += [layer._replace(length=0) for layer in last.layers]
-        return not any(isinstance(word, Vague) and word.may_be_option for word in passed)
+        return not any(isinstance(word, DynamicArg) and word.may_be_option for word in passed)
 
     def _segments(self, step: Step, aim: str = "") -> list[Segment]:
         shell = self._shell
-        scope = Scope.fresh(shell.workspace.home, step.folder, aim or self._part.aim)
+        state = ShellState.fresh(shell.workspace.home, step.folder, aim or self._part.aim)
         shell.step_folders.append(step.folder)
         try:
-            return shell.nested(step.text, scope)
+            return shell.nested(step.text, state)
         finally:
             shell.step_folders.pop()
 
@@ -102,13 +110,13 @@ class Steps:
         if unseen:
             yield from self._harm_in_unseen_code(segment, unseen, step)
         for finding in segment.findings:
-            if finding.kind is Kind.SCRIPT_NAME:
+            if finding.kind is FindingKind.SCRIPT_NAME:
                 self._unseen_code += 1
-            elif finding.kind is Kind.FUNCTION:
+            elif finding.kind is FindingKind.FUNCTION:
                 self._functions.add(finding.file)
             if finding.grade is Grade.READ or segment.is_tidying(finding):
                 continue
-            if finding.kind is Kind.CATALOG and finding.grade <= Grade.EDIT:
+            if finding.kind is FindingKind.CATALOG and finding.grade <= Grade.EDIT:
                 self._has_known_work = True
             if finding.grade > Grade.CHECK and not _is_settled(finding, segment, bool(unseen)):
                 # The author knows where `rm -rf "$OUT"` leads, so it is no cause for alarm.
@@ -131,28 +139,32 @@ class Steps:
         try:
             text = _shell_script(finding.file, segment.folders or (step.folder,))
         except PermoptError as error:
-            yield doubt("manifest.unreadable", str(error))
+            yield review_finding("manifest.unreadable", str(error))
             return
         if text is not None:
             self._grade_file(step._replace(text=text), segment)
         else:
             self._unseen_code += 1
-        if finding.kind is Kind.INLINE_CODE:
+        if finding.kind is FindingKind.INLINE_CODE:
             if not _only_copies(catalog, " ".join(arguments)):
                 yield finding
             return
         name = program if text is None else ""
         words = words_in(" ".join([name, *(word.rpartition("/")[2] for word in arguments)]))
         if telling := next((w for w in words if _raises(catalog, w)), None):
-            yield doubt("step.word", f"permopt cannot see what it does, and it says {telling}")
+            yield review_finding(
+                "step.word", f"permopt cannot see what it does, and it says {telling}"
+            )
         elif segment.aim and "build" not in words:
             from optimizer.risk.aims import aimed_at
 
             yield aimed_at(segment.aim)._replace(grade=Grade.REVIEW)
-        elif finding.kind is Kind.UNKNOWN_PROGRAM and not _is_named_as_check(catalog, words[:3]):
-            yield finding._replace(kind=Kind.DOUBT)
+        elif finding.kind is FindingKind.UNKNOWN_PROGRAM and not _is_named_as_check(
+            catalog, words[:3]
+        ):
+            yield finding._replace(kind=FindingKind.DOUBT)
         elif any("://" in word for word in arguments):
-            yield doubt("step.word", "permopt cannot see what it does with that address")
+            yield review_finding("step.word", "permopt cannot see what it does with that address")
 
     def _grade_file(self, step: Step, caller: Segment) -> None:
         for folder in caller.folders or (step.folder,):
@@ -177,11 +189,11 @@ def _is_settled(finding: Finding, segment: Segment, runs_unseen_code: bool) -> b
     if finding.grade > Grade.REVIEW or finding.step:
         return False
     invocation = segment.layers[-1].invocation if segment.layers else None
-    if finding.kind is Kind.VARIABLE_USED:
+    if finding.kind is FindingKind.VARIABLE_USED:
         return not (invocation and invocation.entry.text("prints") == "arguments")
-    if finding.kind is Kind.COMPUTED:
+    if finding.kind is FindingKind.COMPUTED:
         return invocation is not None or runs_unseen_code or not segment.layers
-    if finding.kind is Kind.SCRIPT_NAME:
+    if finding.kind is FindingKind.SCRIPT_NAME:
         return finding.id == "task.unknown"
     # An interpreter is graded for the code that it runs, which has been looked at.
     is_interpreter = runs_unseen_code and invocation and finding.id == invocation.entry.id
@@ -207,8 +219,7 @@ def _only_copies(catalog: Catalog, code: str) -> bool:
 
 def _shell_script(word: str, folders: Sequence[str]) -> str | None:
     """The text of the program file `word`, or None if it is not a shell script."""
-    from optimizer.workspace.manifests.files import read
-    from optimizer.workspace.manifests.shebang import runs_in_shell
+    from optimizer.tasks.files import read, runs_in_shell
 
     ending = os.path.splitext(word)[1]
     if not word or ending not in ("", ".sh", ".bash", ".zsh"):

@@ -1,4 +1,4 @@
-"""What flows from one command to another: through pipes, substitutions, xargs and find."""
+"""What flows in and out of commands: pipes, redirects, substitutions, xargs and find."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from optimizer.catalog import Effect, Grade
-from optimizer.catalog.arguments import Vague, is_unknown, vague
+from optimizer.catalog.arguments import DynamicArg, dynamic_arg, is_unknown
 from optimizer.catalog.options import Invocation
-from optimizer.risk.part import Given, Part, Stream
-from optimizer.risk.variables import NUMBER
-from optimizer.risk.verdict import Finding, Kind, Segment
+from optimizer.risk.part import Given, SegmentBuilder, Stream
+from optimizer.risk.paths import access
+from optimizer.risk.variables import NUMBER, assign
+from optimizer.risk.verdict import Finding, FindingKind, Segment, review_finding
+from optimizer.risk.words import Known, readings
+from optimizer.shell import Redirect
 from optimizer.workspace.places import Place
 
 DOWNLOADED = Finding(
@@ -20,8 +23,8 @@ DOWNLOADED = Finding(
     "runs code straight from the network",
     "download it to a file, read it, then run it",
 )
-_ANYTHING = vague("(input)", may_be_option=True, may_be_several=True)
-_NAMES = vague("(file names)", is_listed=True, may_be_several=True)
+_ANYTHING = dynamic_arg("(input)", may_be_option=True, may_be_several=True)
+_NAMES = dynamic_arg("(file names)", is_listed=True, may_be_several=True)
 
 
 class Output:
@@ -29,7 +32,7 @@ class Output:
 
     is_pipe = True
 
-    def __init__(self, part: Part, stdin: Stream | None) -> None:
+    def __init__(self, part: SegmentBuilder, stdin: Stream | None) -> None:
         self._part, self._stdin = part, stdin
 
     @cached_property
@@ -70,15 +73,16 @@ def shared(stream: Stream | None) -> Stream | None:
     return Given(value, stream.is_download, stream.is_pipe)
 
 
-def is_fetched(part: Part, code: str) -> bool:
+def is_fetched(part: SegmentBuilder, code: str) -> bool:
     """Whether `code` itself comes from the network, and not just a value inside it."""
     return part.has_download and is_unknown(code) and code.lstrip().startswith(("$(", "`", "<("))
 
 
-def prints_check_output(part: Part, stdin: Stream | None) -> bool:
+def prints_check_output(part: SegmentBuilder, stdin: Stream | None) -> bool:
     """Whether the command is a check, or only passes on what a check prints, as `tail` does."""
     if any(
-        finding.grade is Grade.CHECK and finding.kind is not Kind.VALUE for finding in part.findings
+        finding.grade is Grade.CHECK and finding.kind is not FindingKind.VALUE
+        for finding in part.findings
     ):
         return True
     invocation = part.layers[-1].invocation if part.layers else None
@@ -92,7 +96,7 @@ def _is_download(findings: list[Finding], stdin: Stream | None) -> bool:
     return fetches or bool(stdin and stdin.is_download)
 
 
-def _printed(part: Part, invocation: Invocation, stdin: Stream | None) -> str | None:
+def _printed(part: SegmentBuilder, invocation: Invocation, stdin: Stream | None) -> str | None:
     """What a command prints, where its entry's `prints` key and its arguments tell."""
     kind, arguments = invocation.entry.text("prints"), invocation.arguments
     if invocation.has(invocation.entry.words("names_with")):
@@ -102,7 +106,7 @@ def _printed(part: Part, invocation: Invocation, stdin: Stream | None) -> str | 
     if kind == "arguments":
         text = " ".join(invocation.operands)
         is_plain = len(invocation.operands) == len(arguments) and not {"\\", "%"} & {*text}
-        if is_plain and Vague not in map(type, arguments):
+        if is_plain and DynamicArg not in map(type, arguments):
             return text
         # `echo` prints the options that it does not know, and `printf` may print none of its text.
         unknown = [o.name for o in invocation.options if o.name.strip("-neE")]
@@ -122,14 +126,14 @@ def _printed(part: Part, invocation: Invocation, stdin: Stream | None) -> str | 
     return NUMBER if kind == "ids" else None
 
 
-def found_files(part: Part, invocation: Invocation) -> Vague:
+def found_files(part: SegmentBuilder, invocation: Invocation) -> DynamicArg:
     """What `{}` stands for in `find -exec`: paths, which never start with a dash."""
     commands = {id(word) for option in invocation.options for word in option.command}
     own = [word for word in invocation.arguments if id(word) not in commands]
-    return vague("{}", is_listed=_stays_in_project(part, own), may_be_several=True)
+    return dynamic_arg("{}", is_listed=_stays_in_project(part, own), may_be_several=True)
 
 
-def with_input(part: Part, invocation: Invocation) -> list[str]:
+def with_input(part: SegmentBuilder, invocation: Invocation) -> list[str]:
     """The inner command of xargs, with the arguments that it takes from its input."""
     words = invocation.rest
     value = part.stdin.value if part.stdin else ""
@@ -137,29 +141,31 @@ def with_input(part: Part, invocation: Invocation) -> list[str]:
     if part.accesses or value is None or (is_unknown(value) and value is not _NAMES):
         fed: list[str] = [_ANYTHING]
     elif value is _NAMES or not value:
-        fed = [_NAMES if value else vague("(input)", is_listed=True)]
+        fed = [_NAMES if value else dynamic_arg("(input)", is_listed=True)]
     elif invocation.options or {"'", '"', "\\"} & {*value}:
         fed = [_ANYTHING.with_text(word) for word in value.split()] or [_ANYTHING]
     else:
         fed = value.split()
     if not marks:
         return [*words, *fed]
-    stand_in = fed[0] if len(fed) == 1 and isinstance(fed[0], Vague) else _ANYTHING
+    stand_in = fed[0] if len(fed) == 1 and isinstance(fed[0], DynamicArg) else _ANYTHING
     return with_placeholder(words, marks[-1], stand_in)
 
 
-def with_placeholder(words: Sequence[str], mark: str, stand_in: Vague) -> list[str]:
+def with_placeholder(words: Sequence[str], mark: str, stand_in: DynamicArg) -> list[str]:
     """`words`, with doubts on those that hold `mark`."""
 
-    def doubted(word: str) -> Vague:
+    def doubted(word: str) -> DynamicArg:
         if word == mark:
             return stand_in.with_text(word)
-        return vague(word, may_be_option=stand_in.may_be_option and word.startswith((mark, "-")))
+        return dynamic_arg(
+            word, may_be_option=stand_in.may_be_option and word.startswith((mark, "-"))
+        )
 
     return [doubted(word) if mark in word else word for word in words]
 
 
-def _stays_in_project(part: Part, arguments: Sequence[str]) -> bool:
+def _stays_in_project(part: SegmentBuilder, arguments: Sequence[str]) -> bool:
     """Whether no argument, read as a path, points at a secret or out of the project."""
     places = [
         found.places
@@ -167,3 +173,60 @@ def _stays_in_project(part: Part, arguments: Sequence[str]) -> bool:
         for found in part.locate("name", word.rpartition("=")[2].lstrip("-"))
     ]
     return all(Place.PROJECT in kinds and Place.SECRET not in kinds for kinds in places)
+
+
+def diverts_output(each: Redirect) -> bool:
+    """Whether it sends the command's output somewhere else."""
+    return each.descriptor == "1" or (not each.descriptor and each.operator[0] in ">&")
+
+
+def allow_log_file(part: SegmentBuilder) -> None:
+    """Let a check keep its grade where its output goes to a temporary log.
+
+    Any other text in a temporary file stays an edit, since a later check could run it.
+    """
+    writes = [finding for finding in part.findings if finding.id == "path.write.temporary"]
+    if not writes or not prints_check_output(part, part.stdin):
+        return
+    endings = tuple(part.shell.catalog.conventions["outputs"]["logs"].split())
+    names = [each.path.rpartition("/")[2] for each in part.accesses if each.role == "write"]
+    if all(name.endswith(endings) or "." not in name for name in names):
+        part.findings[:] = [
+            finding._replace(grade=Grade.CHECK) if finding in writes else finding
+            for finding in part.findings
+        ]
+
+
+def redirect(part: SegmentBuilder, each: Redirect, known: Known) -> None:
+    """Grade one redirect of a command."""
+    operator, target = each.operator, each.target
+    if each.descriptor.startswith("{"):
+        assign(part, each.descriptor[1:-1], ())
+    if operator in (">&", "<&") and (target.raw.rstrip("-").isdigit() or target.raw == "-"):
+        if operator == "<&" or each.descriptor == "0":
+            part.stdin = Given(None, is_pipe=False)
+        return
+    if operator == ">&" and target.expansions:
+        part.findings.append(
+            review_finding(
+                "word.unknown", "bash expands the word after >& twice", FindingKind.COMPUTED
+            )
+        )
+    if each.heredoc or operator == "<<<":
+        body = each.heredoc.body if each.heredoc else target
+        texts = readings([body], known, part.shell.budget, split=False)
+        text = texts[0][0] if len(texts) == 1 else dynamic_arg(texts[0][0], may_be_option=True)
+        is_input = each.descriptor in ("", "0")
+        part.stdin = Given(text if is_input else None, part.has_download, is_pipe=False)
+        return
+    if operator.startswith("<"):
+        part.stdin = Given(None, part.has_download, is_pipe=False)
+    # A file that is opened as output can be opened again for writing, as /dev/stdout.
+    role = "read" if operator in ("<", "<&") and each.descriptor not in ("1", "2") else "write"
+    for paths in readings([target], known, part.shell.budget):
+        for path in paths:
+            access(part, role, "./-" if path == "-" else path)
+            if "/dev/tcp/" in path or "/dev/udp/" in path:
+                part.findings.append(
+                    review_finding("shell.socket", f"opens a connection to {path}")
+                )

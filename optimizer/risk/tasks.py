@@ -6,17 +6,17 @@ import re
 from collections.abc import Sequence
 
 from optimizer.catalog import Catalog, Effect, Grade
-from optimizer.catalog.arguments import Vague
+from optimizer.catalog.arguments import DynamicArg
 from optimizer.catalog.options import Invocation
 from optimizer.errors import PermoptError
 from optimizer.risk import variables
-from optimizer.risk.part import Part
+from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.steps import Steps, has_word, words_in
-from optimizer.risk.verdict import Finding, Kind, at_run_time, doubt
+from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 from optimizer.workspace import NOWHERE
 
 
-def run_tasks(part: Part, invocation: Invocation) -> None:
+def run_tasks(part: SegmentBuilder, invocation: Invocation) -> None:
     """Grade the scripts that `invocation` names, and the arguments passed on to them."""
     entry, catalog, operands = invocation.entry, part.shell.catalog, invocation.operands
     if "task" in entry.table:
@@ -39,13 +39,13 @@ def run_tasks(part: Part, invocation: Invocation) -> None:
 
 
 def read_steps(
-    part: Part, invocation: Invocation, name: str, passed: Sequence[str] = ()
+    part: SegmentBuilder, invocation: Invocation, name: str, passed: Sequence[str] = ()
 ) -> Steps | None:
     """Raise the grade to what the script `name` does. None if no manifest defines it."""
     shell, runner = part.shell, invocation.entry.text("tasks")
-    if runner == "by-name" or shell.workspace == NOWHERE or isinstance(name, Vague):
+    if runner == "by-name" or shell.workspace == NOWHERE or isinstance(name, DynamicArg):
         return None
-    from optimizer.workspace.manifests import steps_of
+    from optimizer.tasks import steps_of
 
     steps, is_defined = Steps(part), True
     # A step that moves to a computed folder, as `cd "$(dirname "$0")/.."` does, stays near.
@@ -55,7 +55,9 @@ def read_steps(
         try:
             found = steps_of(runner, name, folder, root, _packages(invocation), shell.manifests)
         except PermoptError as error:
-            unread = Finding("manifest.unreadable", Grade.REVIEW, (), str(error), kind=Kind.DOUBT)
+            unread = Finding(
+                "manifest.unreadable", Grade.REVIEW, (), str(error), kind=FindingKind.DOUBT
+            )
             part.findings.append(unread)
             found = None
         is_defined = is_defined and bool(found)
@@ -71,9 +73,9 @@ def _packages(invocation: Invocation) -> tuple[str, ...]:
     return ("*",) if picks_all or "all_packages" in entry.table else ()
 
 
-def _script_finding(part: Part, name: str, steps: Steps | None) -> Finding:
+def _script_finding(part: SegmentBuilder, name: str, steps: Steps | None) -> Finding:
     """The script's own grade, beside the harm in its steps. "" is make's default goal."""
-    if isinstance(name, Vague):
+    if isinstance(name, DynamicArg):
         return at_run_time(name)
     runs = f"runs the project script {name}" if name else "runs the default target"
     if steps and steps.is_plain:
@@ -86,7 +88,9 @@ def _script_finding(part: Part, name: str, steps: Steps | None) -> Finding:
         return aimed_at(part.aim)
     # With no steps to go by, a name that says nothing good leaves the script unknown.
     is_unknown = steps is None and finding.grade is Grade.REVIEW
-    return finding._replace(kind=Kind.UNKNOWN_SCRIPT if is_unknown else Kind.SCRIPT_NAME)
+    return finding._replace(
+        kind=FindingKind.UNKNOWN_SCRIPT if is_unknown else FindingKind.SCRIPT_NAME
+    )
 
 
 def _by_name(catalog: Catalog, name: str, runs: str) -> Finding:
@@ -106,7 +110,7 @@ def _by_name(catalog: Catalog, name: str, runs: str) -> Finding:
         if is_check:
             reason = f"{runs}, a check by its name"
             return Finding("project-script.check", Grade.CHECK, (Effect.EXEC,), reason)
-    return doubt("task.unknown", f"{runs}, which is not named as a check")
+    return review_finding("task.unknown", f"{runs}, which is not named as a check")
 
 
 def _builds(name: str) -> bool:
@@ -115,7 +119,7 @@ def _builds(name: str) -> bool:
 
 def _passed_on(catalog: Catalog, word: str) -> Finding | None:
     """What is wrong with handing `word` to the unknown program behind a script."""
-    if isinstance(word, Vague) and word.may_be_option:
+    if isinstance(word, DynamicArg) and word.may_be_option:
         return at_run_time(word)
     if word.startswith("-"):
         is_harmless = word == "--" or has_word(catalog, [word.partition("=")[0]], "options")
@@ -125,4 +129,4 @@ def _passed_on(catalog: Catalog, word: str) -> Finding | None:
         is_harmless = word != ":::" and not any(has_word(catalog, [word], each) for each in lists)
     if is_harmless and not re.search(r"[;&`<>]|\$\(", word):
         return None
-    return doubt("task.argument", f"passes {word} on to a project script")
+    return review_finding("task.argument", f"passes {word} on to a project script")

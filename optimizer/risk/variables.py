@@ -1,4 +1,4 @@
-"""Variables: which may be set, which may be printed, and which arithmetic can turn into code."""
+"""Variables and the current folder: what sets them, and which values may be printed or run."""
 
 from __future__ import annotations
 
@@ -6,20 +6,24 @@ import re
 from functools import lru_cache
 
 from optimizer.catalog import Effect, Grade
-from optimizer.catalog.arguments import is_unknown, tail_of, vague
+from optimizer.catalog.arguments import dynamic_arg, is_unknown, tail_of
+from optimizer.catalog.options import Invocation
 from optimizer.risk.aims import aim_of
-from optimizer.risk.part import Part
-from optimizer.risk.scope import Values
-from optimizer.risk.verdict import Finding, Kind, doubt
+from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.paths import access
+from optimizer.risk.state import ShellState, Values, bounded
+from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 from optimizer.shell import Block, Command, Word
 from optimizer.shell.syntax import NAME
 from optimizer.wildcards import matches
+from optimizer.workspace import Workspace
+from optimizer.workspace.places import Place, places_of
 
 _NUMERIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 _SHELL_SYNTAX = frozenset("$`;&|<>\n")
 # A substitution, an argument, or a name that is put together from pieces.
 _COMPUTED = r"""`|\$[(0-9@*-]|\$\{[0-9@*!-]|\w(?:["'\\]\n?)*+\$|\w(?:["'\\]\n?)++\w"""
-NUMBER = vague("0", is_id=True)
+NUMBER = dynamic_arg("0", is_id=True)
 """Stands for any number."""
 
 
@@ -34,7 +38,7 @@ def is_assignment(argument: str) -> bool:
     return "=" in argument and argument.partition("=")[0].isidentifier()
 
 
-def export(part: Part, name: str, values: Values) -> None:
+def export(part: SegmentBuilder, name: str, values: Values) -> None:
     """Grade a variable that a program will see."""
     conventions = part.shell.catalog.conventions["variables"]
     pattern = conventions["harmless_values"].get(name)
@@ -44,39 +48,43 @@ def export(part: Part, name: str, values: Values) -> None:
     if pattern and values and all(not is_unknown(v) and re.fullmatch(pattern, v) for v in values):
         return
     part.findings.append(
-        doubt(
-            "variable.set", f"sets {name}, which can change what a program does", Kind.VARIABLE_SET
+        review_finding(
+            "variable.set",
+            f"sets {name}, which can change what a program does",
+            FindingKind.VARIABLE_SET,
         )
     )
 
 
-def export_assignment(part: Part, argument: str) -> None:
+def export_assignment(part: SegmentBuilder, argument: str) -> None:
     """Grade an argument of the form NAME=value, as `env` and `make` take them."""
     name = argument.partition("=")[0]
     export(part, name, (tail_of(argument, len(name) + 1),))
 
 
-def assign(part: Part, name: str, values: Values) -> None:
+def assign(part: SegmentBuilder, name: str, values: Values) -> None:
     """Grade and remember a variable of the shell itself."""
     conventions = part.shell.catalog.conventions["variables"]
     plain, _, index = name.rstrip("+").partition("[")
     if index:
         evaluate(part, index)
     if not plain.isidentifier():
-        part.findings.append(doubt("variable.name", f"sets {name}, which is not a plain name"))
+        part.findings.append(
+            review_finding("variable.name", f"sets {name}, which is not a plain name")
+        )
     elif is_among(plain, conventions["sensitive"]):
         export(part, plain, values if name == plain else ())
-        part.scope.aim = part.aim
+        part.state.aim = part.aim
     if name == plain:
-        part.scope.assigned |= {name}
+        part.state.assigned |= {name}
     is_kept = name == plain and not is_among(name, conventions["volatile"])
-    part.scope.variables[plain] = values if is_kept else ()
+    part.state.variables[plain] = values if is_kept else ()
 
 
-def expose(part: Part, name: str) -> None:
+def expose(part: SegmentBuilder, name: str) -> None:
     """Grade the use of a variable, which may still have its value from the environment."""
-    scope, conventions = part.scope, part.shell.catalog.conventions["variables"]
-    if scope.variables.get(name) or name in scope.assigned or not name.isidentifier():
+    state, conventions = part.state, part.shell.catalog.conventions["variables"]
+    if state.variables.get(name) or name in state.assigned or not name.isidentifier():
         return
     if is_among(name.upper(), conventions["secret"]):
         reason = f"uses ${name}, which holds a secret"
@@ -86,7 +94,7 @@ def expose(part: Part, name: str) -> None:
         reason = f"uses ${name}, which could hold a secret"
     effects = (Effect.READ_LOCAL,)
     part.findings.append(
-        Finding("variable.secret", Grade.REVIEW, effects, reason, kind=Kind.VARIABLE_USED)
+        Finding("variable.secret", Grade.REVIEW, effects, reason, kind=FindingKind.VARIABLE_USED)
     )
 
 
@@ -112,29 +120,33 @@ def _is_one_word(word: Word, node: Command | Block) -> bool:
     return isinstance(node, Block) or all(expansion.quoted for expansion in word.expansions)
 
 
-def evaluate(part: Part, expression: str) -> None:
+def evaluate(part: SegmentBuilder, expression: str) -> None:
     """Grade arithmetic. Bash evaluates a variable's value there, and `a[$(cmd)]` runs `cmd`."""
-    variables = part.scope.variables
+    variables = part.state.variables
     part.shell.budget.spend(characters=len(expression))
     for name in dict.fromkeys(re.findall(rf"(?<![\w#]){NAME}", expression)):
         values = variables.get(name, ())
         if name not in ("RANDOM", "SECONDS") and not (values and all(map(str.isdigit, values))):
             reason = f"does arithmetic on {name}, whose value could hold a command"
-            part.findings.append(doubt("variable.arithmetic", reason, Kind.COMPUTED))
+            part.findings.append(
+                review_finding("variable.arithmetic", reason, FindingKind.COMPUTED)
+            )
     if re.search(_COMPUTED, expression):
         reason = "does arithmetic on text that is only known at run time"
-        part.findings.append(doubt("variable.arithmetic", reason, Kind.COMPUTED))
+        part.findings.append(review_finding("variable.arithmetic", reason, FindingKind.COMPUTED))
     if re.search(r"(?<![=!])=(?!=)|\+\+|--", expression):
         for name in dict.fromkeys(re.findall(NAME, expression)):
             assign(part, name, (NUMBER,))
 
 
-def expand_parameter(part: Part, raw: str) -> Values:
+def expand_parameter(part: SegmentBuilder, raw: str) -> Values:
     """Grade `${…}` with an operator. Some operators assign, and some run the value as code."""
     match = re.match(r"\$\{([#!]?)(\w+|.)(\[[^\]]*\])?(.*)\}", raw, re.DOTALL)
     is_zsh = "$=" in raw or "$~" in raw or "$^" in raw
     if not match or is_zsh or match[1] == "!" or match[4].startswith(("@", "[", "]")):
-        part.findings.append(doubt("variable.indirect", f"{raw} can run the value as code"))
+        part.findings.append(
+            review_finding("variable.indirect", f"{raw} can run the value as code")
+        )
         return ()
     mark, name, index, operation = match.groups("")
     is_offset = operation.startswith(":") and operation[1:2] not in "-+=?"
@@ -145,20 +157,20 @@ def expand_parameter(part: Part, raw: str) -> Values:
     if operation.startswith((":=", "=")):
         assign(part, name, ())
     only_insists = operation.startswith(":?") and not (mark or index)
-    return tuple(filter(None, part.scope.variables.get(name, ()))) if only_insists else ()
+    return tuple(filter(None, part.state.variables.get(name, ()))) if only_insists else ()
 
 
-def values_of(part: Part, name: str) -> Values:
+def values_of(part: SegmentBuilder, name: str) -> Values:
     """What `$name` may be."""
     if name in ("?", "$", "!", "#", "RANDOM", "SECONDS"):
         return (NUMBER,)
-    if name == "PWD" and name not in part.scope.variables:
-        return part.scope.folders
+    if name == "PWD" and name not in part.state.variables:
+        return part.state.folders
     expose(part, name)
-    return part.scope.variables.get(name, ())
+    return part.state.variables.get(name, ())
 
 
-def evaluate_test(part: Part, words: tuple[Word, ...]) -> None:
+def evaluate_test(part: SegmentBuilder, words: tuple[Word, ...]) -> None:
     """`[[ a -eq b ]]` evaluates both sides as arithmetic."""
     for index, word in enumerate(words):
         before, after = words[index - 1 : index], words[index + 1 : index + 2]
@@ -169,7 +181,7 @@ def evaluate_test(part: Part, words: tuple[Word, ...]) -> None:
             evaluate(part, after[0].text)
 
 
-def evaluate_indexes(part: Part, items: tuple[Word, ...]) -> None:
+def evaluate_indexes(part: SegmentBuilder, items: tuple[Word, ...]) -> None:
     """`a=([i]=x)` evaluates `i` as arithmetic."""
     for item in items:
         if item.raw.startswith("["):
@@ -179,3 +191,53 @@ def evaluate_indexes(part: Part, items: tuple[Word, ...]) -> None:
 def _is_inert(value: str) -> bool:
     """Whether `value` names no file, and stays text when make pastes it into a command."""
     return not value.startswith("/") and _SHELL_SYNTAX.isdisjoint(value)
+
+
+SHELL_ROLES = ("enter", "variable", "assign", "export")
+
+
+def change_state(part: SegmentBuilder, invocation: Invocation) -> None:
+    """Follow `cd`, `read`, `export` and their kin."""
+    role = invocation.entry.bare_roles[-1]
+    # Behind a wrapper, it may or may not be this shell that changes.
+    is_certain = part.depth == 1 and not invocation.options
+    if role == "enter":
+        _enter(part, invocation, is_certain)
+        return
+    is_certain = is_certain and not part.accesses  # It is skipped if its redirect fails.
+    for operand in invocation.operands:
+        name, equals, _ = operand.partition("=")
+        value = tail_of(operand, len(name) + 1)
+        # An array reads its value as a list, and expands that again.
+        may_be_list = value.startswith("(") or (role == "assign" and is_unknown(value))
+        if may_be_list or (is_unknown(operand) and not name.isidentifier()):
+            part.findings.append(at_run_time(operand))
+        if role == "assign" and not equals:
+            expose(part, name)  # zsh prints it.
+        values = (value,) if is_certain and equals and role != "variable" else ()
+        assigned = part.state.assigned
+        assign(part, name, values)
+        if role != "variable" and not values:
+            part.state.assigned = assigned  # `export TOKEN` keeps the value that it had.
+        if role == "export":
+            export(part, name, values)
+            part.state.aim = part.aim
+
+
+def allow_for_failed_cd(state: ShellState, origin: Values, workspace: Workspace) -> None:
+    """After `cd x;` the shell may not have moved. Within the project, that changes no grade."""
+    if not state.folders or state.folders in ((workspace.cwd,), (workspace.root,)):
+        return
+    both = (*state.folders, *origin)
+    if not origin or any(Place.PROJECT not in places_of(folder, workspace) for folder in both):
+        state.folders = bounded(both) if origin else ()
+
+
+def _enter(part: SegmentBuilder, invocation: Invocation, is_certain: bool) -> None:
+    targets = invocation.operands
+    for target in targets:
+        access(part, "name", target)
+    if not targets and invocation.entry.name == "cd":
+        targets = ["~"]
+    is_plain = len(targets) == 1 and targets[0][:1] not in "-+" and "*" not in targets[0]
+    part.state.folders = bounded(part.paths(targets[0])) if is_certain and is_plain else ()

@@ -13,7 +13,7 @@ _PRECIOUS = frozenset((Place.ROOT, Place.SECRET, Place.PROTECTED, Place.UNKNOWN)
 _IMPURE = [effect for effect in Effect if effect is not Effect.PURE]
 
 
-class Kind(Enum):
+class FindingKind(Enum):
     """Where a finding comes from. Code goes by this, and never by how an id is spelt."""
 
     CATALOG = auto()
@@ -58,7 +58,7 @@ class Finding(NamedTuple):
     """The program file that is run, or the function that is defined."""
     step: str = ""
     """The innermost step of a project script that does it."""
-    kind: Kind = Kind.CATALOG
+    kind: FindingKind = FindingKind.CATALOG
 
 
 class Access(NamedTuple):
@@ -123,7 +123,7 @@ class Segment(NamedTuple):
     @property
     def is_unknown(self) -> bool:
         """Whether it runs a program or subcommand that the catalog does not know."""
-        return any(finding.kind is Kind.UNKNOWN_PROGRAM for finding in self.findings)
+        return any(finding.kind is FindingKind.UNKNOWN_PROGRAM for finding in self.findings)
 
     def is_tidying(self, finding: Finding) -> bool:
         """Whether `finding` is only about changing build output or temporary files."""
@@ -136,7 +136,7 @@ class Segment(NamedTuple):
         if any(entry.id == finding.id and "tidies" in entry.table for entry in entries):
             return True
         owners = [f"{entry.id}." for entry in entries if entry.changes_its_operands]
-        is_path = finding.kind is Kind.PATH and Effect.READ_LOCAL not in finding.effects
+        is_path = finding.kind is FindingKind.PATH and Effect.READ_LOCAL not in finding.effects
         return (
             (is_path or f"{finding.id}.".startswith(tuple(owners)))
             and Effect.NETWORK not in finding.effects
@@ -194,7 +194,7 @@ def grade_of(judged: Finding | Segment | Verdict) -> Grade:
     return judged.grade
 
 
-def doubt(identifier: str, reason: str, kind: Kind = Kind.DOUBT) -> Finding:
+def review_finding(identifier: str, reason: str, kind: FindingKind = FindingKind.DOUBT) -> Finding:
     """A finding for what permopt cannot see through. Unknown is never green."""
     return Finding(identifier, Grade.REVIEW, (Effect.EXEC,), reason, kind=kind)
 
@@ -202,13 +202,13 @@ def doubt(identifier: str, reason: str, kind: Kind = Kind.DOUBT) -> Finding:
 def at_run_time(argument: str) -> Finding:
     """The finding for a word that could turn into a hazard."""
     reason = f"{argument} is only known at run time and could be harmful"
-    return doubt("word.unknown", reason, Kind.COMPUTED)
+    return review_finding("word.unknown", reason, FindingKind.COMPUTED)
 
 
 def program_file(word: str) -> Finding:
     """The finding for running code from a file of the project."""
     reason = f"runs the program file {word}"
-    return doubt("program.file", reason, Kind.PROGRAM_FILE)._replace(file=word)
+    return review_finding("program.file", reason, FindingKind.PROGRAM_FILE)._replace(file=word)
 
 
 def _effects(findings: list[Finding] | tuple[Finding, ...]) -> list[Effect]:

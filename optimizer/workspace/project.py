@@ -1,4 +1,4 @@
-"""The project that a folder belongs to, found by reading git's own files."""
+"""The project that a folder belongs to, and what git knows of its files."""
 
 import os
 import posixpath
@@ -87,3 +87,24 @@ def path_named_in(pointer: str) -> str | None:
     if not target or "\0" in target:
         return None
     return portable(posixpath.join(posixpath.dirname(pointer), portable(target)))
+
+
+_TIMEOUT_SECONDS = 0.5
+
+
+def is_tracked(path: str) -> bool:
+    """Whether git tracks the existing file `path`, or a file below that folder."""
+    import subprocess
+
+    folder, name = posixpath.split(path)
+    # A repository's config can name a program as its file monitor, which git would then run.
+    command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", name]
+    try:
+        listing = subprocess.run(
+            command, cwd=native(folder), capture_output=True, timeout=_TIMEOUT_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return True
+    except (OSError, ValueError):
+        return False
+    return bool(listing.stdout)

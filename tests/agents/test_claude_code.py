@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from optimizer.hook.entry import Launch
+from optimizer.agents.claude.hook_entry import Launch
 from tests.agents import mock_model
 from tests.agents.sandbox import installed, running
 from tests.hook.harness import hook_cli, new_project, put

@@ -1,9 +1,9 @@
 import pytest
 
+from optimizer.agents.claude.judge import judge
 from optimizer.audit import Severity, high_findings
 from optimizer.catalog import Grade
-from optimizer.claude.judge import judge
-from optimizer.policy.fences import fence
+from optimizer.engine.fences import fence
 
 SEVERITIES = {
     Severity.HIGH: [

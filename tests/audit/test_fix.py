@@ -5,10 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from optimizer.agents.claude.judge import judge
 from optimizer.catalog import Grade
-from optimizer.claude.judge import judge
+from optimizer.engine.project import open_project
 from optimizer.errors import PermoptError
-from optimizer.policy.project import open_project
 from optimizer.workspace.project import workspace_of
 
 TOKEN = "ghp_" + "a1B2" * 9

@@ -3,8 +3,8 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optimizer.agents.claude.rules import parse_rule
 from optimizer.audit.globs import GlobIndex, lies_within
-from optimizer.claude.rules import parse_rule
 
 TEXTS = [
     " ".join(words) for n in range(1, 5) for words in product(["a", "b", "ab", "xargs"], repeat=n)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from optimizer.agents.claude.judge import judge
 from optimizer.audit import Severity, audit_of, subjects
-from optimizer.claude.judge import judge
 
 TOKEN = "ghp_" + "a1B2" * 9
 

@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 
 from optimizer import Catalog, Grade
-from optimizer.catalog.examples import sample_name
+from optimizer.catalog.inventory import sample_name
 from optimizer.history import read_history
 from tests.benchmarks.make_history import make_history
 

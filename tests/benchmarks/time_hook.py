@@ -19,7 +19,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from optimizer.hook.entry import Launch, group_for
+from optimizer.agents.claude.hook_entry import Launch, group_for
 
 LAUNCH = Launch.here("--trust", "check", "--guard", "high")
 WARM_UPS = 3

@@ -3,7 +3,7 @@
 import pytest
 
 from optimizer.catalog import Catalog, Grade
-from optimizer.policy.fences import fence
+from optimizer.engine.fences import fence
 from optimizer.risk import Classifier
 
 CLASSIFIER = Classifier(Catalog.builtin())

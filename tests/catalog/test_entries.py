@@ -3,7 +3,7 @@
 import pytest
 
 from optimizer.catalog import Catalog, Grade
-from optimizer.catalog.examples import example_arguments, sample_name
+from optimizer.catalog.inventory import example_arguments, sample_name
 from optimizer.risk import Classifier
 
 CATALOG = Catalog.builtin()

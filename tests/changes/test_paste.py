@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from optimizer.agents.claude.settings import Decision, parse_settings
 from optimizer.changes import Paste, PasteStep, add_rule, paste_instructions, remove_rule
-from optimizer.claude.settings import Decision, parse_settings
 from optimizer.errors import SettingsError
 
 FULL = """{

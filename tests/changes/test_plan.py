@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from optimizer.agents.claude.settings import Decision, parse_settings
 from optimizer.changes import Edit, add_rule, plan, plan_edits, plan_file, remove_rule
-from optimizer.claude.settings import Decision, parse_settings
 from optimizer.errors import SettingsError
 
 FULL = """{

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from optimizer.hook.entry import launch_of
+from optimizer.agents.claude.hook_entry import launch_of
 from tests.hook.harness import hook_cli, new_project, put
 from tests.support import calls, run, write_history
 

@@ -3,9 +3,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optimizer.agents.claude.hook_entry import Launch, group_for, installed_trust, launch_of
+from optimizer.agents.claude.settings import Scope, parse_settings
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Scope, parse_settings
-from optimizer.hook.entry import Launch, group_for, installed_trust, launch_of
 
 
 def settings(scope, *launches, **more):

@@ -1,14 +1,14 @@
-import json
 
 """The installed command, as a process."""
 
+import json
 import os
 import shutil
 import subprocess
 
 import pytest
 
-from optimizer.hook.entry import Launch, group_for
+from optimizer.agents.claude.hook_entry import Launch, group_for
 from optimizer.workspace.folders import package_folder
 from tests.hook.harness import decision_in, event_for, put
 

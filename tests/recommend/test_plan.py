@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 from optimizer import Grade, classify, rule_reach
-from optimizer.claude.judge import judge
-from optimizer.claude.permissions import Permissions
-from optimizer.claude.rules import parse_rule
-from optimizer.claude.settings import Decision, Scope, WrittenRule
+from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
 from optimizer.history import Outcome
 from optimizer.recommend.obstacles import Obstacle
 from optimizer.recommend.plan import Picks

@@ -2,8 +2,8 @@ import pytest
 from rich.console import Console
 from rich.text import Text
 
+from optimizer.agents.claude.settings import Scope
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Scope
 from optimizer.recommend.candidates import Candidate
 from optimizer.report.recommend.rules import project_names
 from optimizer.report.rows import Column, Rows

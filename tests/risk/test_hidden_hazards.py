@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from optimizer import Catalog, Grade, classify
-from optimizer.catalog.examples import example_arguments, sample_name
+from optimizer.catalog.inventory import example_arguments, sample_name
 
 HAZARDS = [
     (sample_name(entry), shlex.split(example))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from optimizer.claude.settings import Decision
+from optimizer.agents.claude.settings import Decision
 from optimizer.history import History
 from optimizer.recommend.additions import Addition, file_of
 from optimizer.recommend.candidates import Candidate
 from optimizer.recommend.plan import Plan
 from optimizer.report.as_json import Json
-from optimizer.report.dates import span
 from optimizer.report.recommend.leftovers import cause_of, remedy_of
+from optimizer.report.terminal import span
 
 
 def plan_json(plan: Plan, history: History) -> Json:

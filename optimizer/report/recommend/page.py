@@ -10,19 +10,26 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
+from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
-from optimizer.claude.settings import Decision
 from optimizer.recommend.additions import additions_of
 from optimizer.recommend.plan import Plan
 from optimizer.recommend.projects import is_present
 from optimizer.recommend.savings import Tally
-from optimizer.report.dates import period
 from optimizer.report.recommend.leftovers import print_leftovers
 from optimizer.report.recommend.modes import modes_of
 from optimizer.report.recommend.rules import print_green, print_offers, print_withheld
 from optimizer.report.recommend.snippets import print_snippets
-from optimizer.report.steps import STEP_INDENT, print_steps
-from optimizer.report.terminal import console, count, indented, say, shortened
+from optimizer.report.terminal import (
+    STEP_INDENT,
+    console,
+    count,
+    indented,
+    period,
+    print_steps,
+    say,
+    shortened,
+)
 from optimizer.workspace.paths import native
 from optimizer.workspace.project import workspace_of
 

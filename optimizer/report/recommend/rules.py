@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.text import Text
 
+from optimizer.agents.claude.rules import bash_rule
+from optimizer.agents.claude.settings import Decision, Scope
 from optimizer.catalog import Grade
-from optimizer.claude.rules import bash_rule
-from optimizer.claude.settings import Decision, Scope
 from optimizer.recommend.additions import file_of
 from optimizer.recommend.candidates import Candidate
 from optimizer.recommend.plan import Offer, Plan, Recommended

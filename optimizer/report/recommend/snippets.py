@@ -11,7 +11,7 @@ from rich.text import Text
 from optimizer.changes import Paste, PasteStep, paste_instructions
 from optimizer.errors import SettingsError
 from optimizer.recommend.additions import Addition, for_one_project
-from optimizer.report.hiding import masked_json
+from optimizer.report.hiding import redact_json_line
 from optimizer.report.terminal import count, plain, short_path
 from optimizer.workspace.project import workspace_of
 
@@ -46,7 +46,7 @@ def _print_paste(out: Console, paste: Paste) -> None:
 
 
 def _where(step: PasteStep) -> str:
-    line = f"line {step.line} ({plain(masked_json(step.text.strip()), limit=30).plain})"
+    line = f"line {step.line} ({plain(redact_json_line(step.text.strip()), limit=30).plain})"
     return f"replace {line} with" if step.replaces else f"paste this right after {line}"
 
 
@@ -57,4 +57,4 @@ def _print_block(out: Console, heading: str, lines: Sequence[str]) -> None:
 
 def _shown(line: str) -> str:
     content = line.lstrip("\t ")
-    return line[: len(line) - len(content)] + plain(masked_json(content)).plain
+    return line[: len(line) - len(content)] + plain(redact_json_line(content)).plain

@@ -1,0 +1,156 @@
+"""Installing the hook, finding where it is installed, and testing it there."""
+
+import json
+import os
+import subprocess
+from typing import Any, NamedTuple
+
+from optimizer.agents.claude.hook_entry import (
+    KEYS,
+    TIMEOUT_SECONDS,
+    Launch,
+    group_for,
+    launch_of,
+    own_groups,
+    switched_off_by,
+)
+from optimizer.agents.claude.settings import (
+    Scope,
+    SettingsFile,
+    read_settings,
+    settings_in_force,
+    usual_start,
+)
+from optimizer.agents.pi.extension import extension_launch, extension_path
+from optimizer.changes.edits import Edit
+from optimizer.changes.plan import Change, plan_edits
+from optimizer.gate.options import EVENT, SWITCH, THRESHOLDS
+from optimizer.gate.wording import usable_catalog
+from optimizer.workspace import Workspace
+from optimizer.workspace.paths import native
+
+
+def plan_hook(path: str, launch: Launch | None) -> Change:
+    """Make `launch` the only entry of permopt in a settings file, or leave none if it is None."""
+    edits = []
+    for group, _ in own_groups(read_settings(path)):
+        edits.append(Edit(KEYS, group, adds=False))
+        if others := [hook for hook in group["hooks"] if not launch_of(hook)]:
+            edits.append(Edit(KEYS, group | {"hooks": others}))
+    if launch:
+        edits.append(Edit(KEYS, group_for(launch)))
+    return plan_edits(path, edits)
+
+
+OVERRIDES = (SWITCH, *THRESHOLDS)
+
+_SCOPES = {Scope.USER: "user", Scope.MANAGED: "managed"}
+# These are sent to the hook as text, and never run.
+_HARMLESS, _DESTRUCTIVE, _CRITICAL = "pwd", "git reset --hard", "rm -rf /"
+
+
+class SelfTest(NamedTuple):
+    """A command of the self-test, with the answer that it should get and the one that it got."""
+
+    command: str
+    expected: str
+    answer: str
+
+
+class Installation(NamedTuple):
+    """One entry or extension of permopt."""
+
+    agent: str
+    scope: str
+    path: str
+    launch: Launch
+    probes: tuple[SelfTest, ...] = ()
+    problems: tuple[str, ...] = ()
+
+    @property
+    def works(self) -> bool:
+        """Whether nothing stands in its way and it gave every answer expected."""
+        return not self.problems and all(probe.answer == probe.expected for probe in self.probes)
+
+
+def installations(workspace: Workspace, agent: str | None, scope: str | None) -> list[Installation]:
+    """Those in force in `workspace`, of any agent or scope where that is None, each tested."""
+    files = settings_in_force(usual_start(workspace))
+    found = [
+        Installation(
+            "claude",
+            _SCOPES.get(file.scope, "project"),
+            file.path,
+            launch,
+            problems=_settings_problems(files, file.scope),
+        )
+        for file in files
+        for _, launches in own_groups(file)
+        for launch in launches
+    ]
+    for name, root in (("project", workspace.root), ("user", None)):
+        if launch := extension_launch(extension_path(root)):
+            found.append(Installation("pi", name, extension_path(root), launch))
+    asked = (each for each in found if agent in (None, each.agent) and scope in (None, each.scope))
+    return [_tested(each, workspace) for each in asked]
+
+
+def _settings_problems(files: tuple[SettingsFile, ...], scope: Scope) -> tuple[str, ...]:
+    problems = [f"It approves nothing while {f.path} is broken." for f in files if f.is_dropped]
+    if switch := switched_off_by(files, scope):
+        problems.append(f"{switch[1]} in {switch[0]} keeps it from running.")
+    return tuple(problems)
+
+
+def _tested(installation: Installation, workspace: Workspace) -> Installation:
+    launch, problems = installation.launch, installation.problems
+    if fault := usable_catalog(workspace.root)[1]:
+        problems += (f"A config file is broken: {fault}",)
+    if not launch.exists:
+        return installation._replace(problems=(*problems, "Its Python or its permopt has moved."))
+    if installation.scope == "project" and not launch.is_this_copy:
+        # A cloned repository could name any program here.
+        problem = "It starts another copy of permopt, which was not run."
+        return installation._replace(problems=(*problems, problem))
+    probes = [
+        SelfTest(command, expected, _answer(installation, command, workspace))
+        for command, expected in _expectations(installation).items()
+    ]
+    return installation._replace(probes=tuple(probes), problems=problems)
+
+
+def _expectations(installation: Installation) -> dict[str, str]:
+    if installation.agent == "pi":
+        return {_HARMLESS: "allow", _CRITICAL: "ask"}
+    guard = installation.launch.options.guard
+    return {
+        _HARMLESS: "allow",
+        _DESTRUCTIVE: "ask" if guard == "high" else "silent",
+        _CRITICAL: "silent" if guard == "off" else "deny",
+    }
+
+
+def _answer(installation: Installation, command: str, workspace: Workspace) -> str:
+    cwd = native(workspace.cwd)
+    event: dict[str, Any] = {"cwd": cwd, "command": command}
+    if installation.agent == "claude":
+        event = {"cwd": cwd, "hook_event_name": EVENT, "permission_mode": "default"}
+        event |= {"transcript_path": "", "tool_use_id": "self-test"}
+        event |= {"tool_name": "Bash", "tool_input": {"command": command}}
+    environment = {name: value for name, value in os.environ.items() if name not in OVERRIDES}
+    try:
+        output = subprocess.run(
+            installation.launch.argv,
+            input=json.dumps(event).encode(),
+            env=environment | {"CLAUDE_PROJECT_DIR": cwd},
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+            check=True,
+        ).stdout
+        if not output:
+            return "silent"
+        if installation.agent == "pi":
+            return "ask" if json.loads(output)["ask"] else "allow"
+        return str(json.loads(output)["hookSpecificOutput"]["permissionDecision"])
+    except (OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
+        return "error"

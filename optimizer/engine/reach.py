@@ -1,0 +1,127 @@
+"""The reach of an allow rule: the worst command that prompts without it and runs with it."""
+
+from __future__ import annotations
+
+import posixpath
+import shlex
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import Rule, parse_rule
+from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.catalog import Grade
+from optimizer.engine.probes import Probe, probes_for
+from optimizer.errors import PermoptError
+from optimizer.risk import Classifier, Segment, Verdict
+from optimizer.risk.verdict import FindingKind, review_finding
+from optimizer.tasks import manifest_folders
+from optimizer.workspace import NOWHERE
+from optimizer.workspace.paths import is_within
+
+_NO_RULES = Permissions()
+
+
+class Reach(NamedTuple):
+    """The worst that a rule lets through. `witness` is None if it lets nothing new through."""
+
+    verdict: Verdict
+    witness: str | None
+
+    @property
+    def grade(self) -> Grade:
+        """The grade of the witness."""
+        return self.verdict.grade
+
+    @property
+    def reason(self) -> str:
+        """What the witness does."""
+        return self.verdict.reasons[0] if self.witness else "the client allows all it matches"
+
+
+class Trial(NamedTuple):
+    """A probe that a rule matches, with its verdict."""
+
+    probe: Probe
+    verdict: Verdict
+
+    @property
+    def runs_any_code(self) -> bool:
+        """Whether it shows that the rule leaves it to the agent what is run."""
+        hazard = self.probe.hazard
+        return self.probe.is_code and (hazard is None or hazard.id in self.verdict.matched)
+
+
+def reach(rule: str, classifier: Classifier, restrictions: Iterable[WrittenRule] = ()) -> Reach:
+    """How far the allow rule `rule` reaches, with these ask and deny rules beside it."""
+    permissions = Permissions([WrittenRule(rule, Decision.ALLOW), *restrictions])
+    for probe, verdict in trials(bash_rule_in(rule), classifier):
+        if gets_through(probe.command, permissions, classifier):
+            return Reach(verdict, probe.command)
+    return Reach(Verdict(Grade.READ, ()), None)
+
+
+def bash_rule_in(text: str) -> Rule:
+    """The Bash rule that `text` spells."""
+    rule = parse_rule(text)
+    if rule is None or rule.tool != "Bash":
+        raise PermoptError(f"{text} is not a Bash rule; write it like 'Bash(git log *)'")
+    return rule
+
+
+def trials_as_needed(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    """The probes that `rule` matches, plainest first, each graded only when it is asked for."""
+    matched = (probe for probe in probes_for(rule, classifier) if rule.matches(probe.command))
+    return (_worst_anywhere(probe, classifier) for probe in matched)
+
+
+def _worst_anywhere(probe: Probe, classifier: Classifier) -> Trial:
+    """A rule matches in every subfolder, so `npm test` is tried wherever a manifest defines it."""
+    here, workspace = Trial(probe, classifier.classify(probe.command)), classifier.workspace
+    layers = (layer for segment in here.verdict.segments for layer in segment.layers)
+    entries = (layer.invocation.entry for layer in layers if layer.invocation)
+    runner = next((entry.text("tasks") for entry in entries if entry.runs_tasks), "")
+    is_open = here.verdict.grade <= Grade.EDIT or _names_no_script(here)
+    if (
+        not (runner and is_open)
+        or is_within(workspace.home, workspace.root)
+        or workspace == NOWHERE
+    ):
+        return here
+    try:
+        folders = manifest_folders(runner, workspace.root, classifier.manifests)
+    except PermoptError as error:
+        unread = Segment(
+            probe.command, Grade.REVIEW, (review_finding("manifest.unreadable", str(error)),)
+        )
+        return Trial(probe, Verdict(Grade.REVIEW, (unread,)))
+    tried = [here]
+    for folder in folders:
+        command = f"cd {shlex.quote(posixpath.relpath(folder, workspace.cwd))} && {probe.command}"
+        tried.append(Trial(probe._replace(command=command), classifier.classify(command)))
+    defined = (trial for trial in tried if not _names_no_script(trial))
+    return max(defined, key=lambda trial: trial.verdict.grade, default=here)
+
+
+def _names_no_script(trial: Trial) -> bool:
+    return any(f.kind is FindingKind.UNKNOWN_SCRIPT and not f.step for f in trial.verdict.findings)
+
+
+def trials(rule: Rule, classifier: Classifier) -> list[Trial]:
+    """The probes that `rule` matches, worst first."""
+    return sorted(trials_as_needed(rule, classifier), key=_worst_first)
+
+
+def _worst_first(trial: Trial) -> tuple[int, bool]:
+    """Among equals, a named hazard makes the most telling witness."""
+    return -trial.verdict.grade, trial.probe.hazard is None
+
+
+def gets_through(command: str, permissions: Permissions, classifier: Classifier) -> bool:
+    """Whether `command` runs under `permissions`, although it would prompt with no rules."""
+    workspace = classifier.workspace
+    return (
+        judge(command, permissions, workspace).decision is Decision.ALLOW
+        and judge(command, _NO_RULES, workspace).decision is not Decision.ALLOW
+    )

@@ -1,0 +1,104 @@
+"""The model against verdicts of the real client, and the program that measures them again."""
+
+import gzip
+import json
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import bash_rule, ignored_in_auto_mode, parse_rule, read_rule
+from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
+from optimizer.workspace import Workspace
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "fixtures" / "client"
+WORKSPACE = Workspace("/home/user/proj", "/home/user/proj", "/home/user")
+
+
+def rows_in(name):
+    data = (FIXTURES / name).read_bytes()
+    lines = (gzip.decompress(data) if name.endswith(".gz") else data).splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@cache
+def permissions_for(setup):
+    settings, scopes, trusted = json.loads(setup)
+    rules, folders = [], []
+    for scope, content in {"user": settings or {}, **(scopes or {})}.items():
+        lists = content.get("permissions", {})
+        folders += lists.get("additionalDirectories", [])
+        for decision in Decision:
+            if (scope, decision, trusted) != ("project", Decision.ALLOW, False):
+                source = (decision, "/home/user/.claude/settings.json", Scope.USER)
+                rules += [WrittenRule(text, *source) for text in lists.get(decision, [])]
+    return Permissions(rules, folders)
+
+
+def permissions_of(row):
+    return permissions_for(json.dumps([row.get(key) for key in ("settings", "scopes", "trusted")]))
+
+
+def ruling_on(row):
+    return judge(row["command"], permissions_of(row), WORKSPACE, row.get("mode", "default"))
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("verdicts", 0.997), ("flags", 0.997), ("random-rules", 0.99), ("probes", 0.98)],
+)
+def test_only_the_known_disagreements_remain(name, least):
+    rows = rows_in(f"{name}.jsonl.gz")
+    wrong = [(r["command"], r["decision"]) for r in rows if ruling_on(r).decision != r["decision"]]
+    known = [r for r in rows_in("disagreements.jsonl") if r["set"] == name]
+    assert wrong == [(row["command"], row["client"]) for row in known]
+    assert 1 - len(wrong) / len(rows) >= least
+
+
+@pytest.mark.parametrize("row", rows_in("auto-mode-rules.jsonl"), ids=lambda row: row["rule"])
+def test_rules_that_auto_mode_ignores(row):
+    assert ignored_in_auto_mode(parse_rule(row["rule"])) != row["rule_honoured_in_auto_mode"]
+
+
+def test_clearable_says_whether_rules_would_help():
+    checked = 0
+    for row in rows_in("verdicts.jsonl.gz") + rows_in("probes.jsonl.gz"):
+        ruling = ruling_on(row)
+        if ruling.decision is Decision.ALLOW or "mode" in row:
+            continue
+        if (
+            ruling.rule
+            and "|" in row["command"]
+            and ruling.rule not in [p.rule for p in ruling.parts]
+        ):
+            assert not ruling.clearable
+            continue
+        texts = [bash_rule(part.text, wildcard=True) for part in ruling.parts if part.needs_rule]
+        texts += [read_rule(path) for part in ruling.parts for path in part.outside_paths]
+        more = [WrittenRule(text, Decision.ALLOW) for text in texts if text]
+        after = judge(row["command"], permissions_of(row).with_rules(more), WORKSPACE)
+        assert (after.decision is Decision.ALLOW) == ruling.clearable, row["command"]
+        checked += 1
+    assert checked > 3000
+
+
+def test_remeasuring_lists_what_changed(tmp_path):
+    oracle = tmp_path / "oracle.py"
+    oracle.write_text(
+        "import json, sys\n"
+        "assert sys.argv[1:] == ['--version', '9.9']\n"
+        "for line in sys.stdin:\n"
+        "    print(json.dumps(json.loads(line) | {'decision': 'allow', 'reason': ''}))\n"
+    )
+    script = ROOT / "tests" / "benchmarks" / "remeasure_client.py"
+    done = subprocess.run(
+        [sys.executable, script, oracle, "9.9", "--topic", "comments"], capture_output=True
+    )
+    changed = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(row["command"], row["now"]) for row in changed] == [("baz # foo a", "allow")]
+    assert done.returncode == 1
