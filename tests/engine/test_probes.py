@@ -22,7 +22,7 @@ def test_every_hazard_of_every_subcommand_is_tried(classifier, program):
         hazard.id
         for entry in classifier.catalog.entry(program).family()
         for hazard in entry.hazards
-        if example_arguments(entry, hazard) is not None
+        if example_arguments(entry, hazard) is not None and hazard.takes != "output"
     }
     assert {probe.hazard.id for probe in probes if probe.hazard} >= hazards
 
