@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from optimizer.rules import Mode
+
 
 class Outcome(StrEnum):
     """What became of a call."""
@@ -46,10 +48,18 @@ class Call(NamedTuple):
     project: str
     start: str
     """The folder in which the session started: the client's working directory."""
-    mode: str
+    mode: Mode
     outcome: Outcome
     prompted: bool | None
     """Whether it raised a prompt; None where the transcript does not say."""
+
+
+class TranscriptFile(NamedTuple):
+    """A file to read."""
+
+    path: str
+    size: int
+    modified: float
 
 
 class History(NamedTuple):

@@ -10,7 +10,7 @@ import os
 from functools import lru_cache
 
 from optimizer.catalog import Catalog, Effect, Grade
-from optimizer.engine.reach import Reach, reach
+from optimizer.engine.reach import Reach, bash_rule_in, reach
 from optimizer.errors import PermoptError
 from optimizer.risk import Classifier, Finding, Segment, Verdict
 from optimizer.risk.assessment import Actor, Assessment, assess
@@ -67,7 +67,7 @@ def assess_script(
 
 def rule_reach(rule: str, *, catalog: Catalog | None = None, cwd: Folder | None = None) -> Reach:
     """The worst command that the allow rule `rule`, such as `Bash(git log *)`, lets through."""
-    return reach(rule, _classifier(catalog, cwd))
+    return reach(bash_rule_in(rule), _classifier(catalog, cwd))
 
 
 def _classifier(catalog: Catalog | None, cwd: Folder | None) -> Classifier:

@@ -4,7 +4,7 @@ Type checkers see the real ones. Importing `typing`, and having it compile the a
 named tuple, would take a sixth of every hook call.
 """
 
-__all__ = ["Any", "NamedTuple", "NoReturn", "Protocol", "Self", "TypeVar"]
+__all__ = ["TYPE_CHECKING", "Any", "NamedTuple", "NoReturn", "Protocol", "Self", "TypeVar"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -20,7 +20,8 @@ def home(tmp_path, cache_folder, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache_folder))
-    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR", "FORCE_COLOR"):
+    others = ("CLAUDE_PROJECT_DIR", "FORCE_COLOR", "GIT_CONFIG_GLOBAL")
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", *others):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(
         "optimizer.agents.claude.settings.managed_folder", lambda: str(tmp_path / "managed")

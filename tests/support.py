@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,14 +10,18 @@ from click.testing import CliRunner
 
 from optimizer.cli.group import permopt
 from optimizer.history import Call, Outcome
-from optimizer.recommend.candidates import Terms
-from optimizer.recommend.plan import Picks, plan_for
-from optimizer.recommend.projects import Projects
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 HARMFUL = [json.loads(line)["command"] for line in (FIXTURES / "harmful-commands.jsonl").open()]
 ROOT = "/work-area/shop"
 
+_ERRORS = {
+    Outcome.FAILED: "Exit code 1",
+    Outcome.REJECTED: "The user doesn't want to proceed with this tool use.",
+    Outcome.DENIED: "Permission to use Bash has been denied.",
+    Outcome.BLOCKED: "Permission for this action was denied by the classifier.",
+    Outcome.OUTAGE: "Auto mode could not evaluate this action.",
+}
 _numbers = itertools.count()
 
 
@@ -34,12 +39,17 @@ def calls(*commands, times=1, root=ROOT, **fields):
     ]
 
 
-def plan(history, picks=None, **terms):
-    return plan_for(history, Projects(), Terms(**terms), picks or Picks())
+def report(history, *options):
+    """The JSON report on `history`, which replaces that of the throwaway home."""
+    shutil.rmtree(Path.home() / ".claude/projects", ignore_errors=True)
+    write_history(Path.home(), history)
+    result = run("--json", *options)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
 
 
-def rules_in(planned):
-    return {each.candidate.rule for each in planned.rules}
+def rules_in(data, key="rules"):
+    return {row["rule"] for row in data[key]}
 
 
 def write_settings(path, **permissions):
@@ -55,10 +65,19 @@ def write_history(home, history):
     for call in history:
         use = {"type": "tool_use", "id": call.id, "name": call.tool}
         use["input"] = {"url" if call.tool == "WebFetch" else "command": call.command}
-        record = {"type": "assistant", "sessionId": call.session, "cwd": call.cwd}
-        record |= {"timestamp": datetime.now(UTC).isoformat(), "message": {"content": [use]}}
+        result = {"type": "tool_result", "tool_use_id": call.id, "content": "done"}
+        result |= (
+            {"content": _ERRORS[call.outcome], "is_error": True} if call.outcome in _ERRORS else {}
+        )
+        common = {"sessionId": call.session, "cwd": call.cwd, "permissionMode": call.mode}
+        common["timestamp"] = datetime.now(UTC).isoformat()
+        answer = {"type": "user", "message": {"content": [result]}}
+        if call.prompted is not None:
+            source = "user_temporary" if call.prompted else "config"
+            answer["permissionDecision"] = {"decision": "accept", "source": source}
         with (folder / f"{call.session}.jsonl").open("a") as file:
-            print(json.dumps(record), file=file)
+            for record in ({"type": "assistant", "message": {"content": [use]}}, answer):
+                print(json.dumps(common | record), file=file)
 
 
 def run(*arguments, stdin=None, columns=80):

@@ -5,6 +5,7 @@ import os
 import subprocess
 from typing import Any, NamedTuple
 
+from optimizer.agents.claude.hook import EVENT
 from optimizer.agents.claude.hook_entry import (
     KEYS,
     TIMEOUT_SECONDS,
@@ -24,8 +25,9 @@ from optimizer.agents.claude.settings import (
 from optimizer.agents.pi.extension import extension_launch, extension_path
 from optimizer.changes.edits import Edit
 from optimizer.changes.plan import Change, plan_edits
-from optimizer.gate.options import EVENT, SWITCH, THRESHOLDS
+from optimizer.gate.options import SWITCH, THRESHOLDS
 from optimizer.gate.wording import usable_catalog
+from optimizer.rules import Mode
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import native
 
@@ -134,7 +136,7 @@ def _answer(installation: Installation, command: str, workspace: Workspace) -> s
     cwd = native(workspace.cwd)
     event: dict[str, Any] = {"cwd": cwd, "command": command}
     if installation.agent == "claude":
-        event = {"cwd": cwd, "hook_event_name": EVENT, "permission_mode": "default"}
+        event = {"cwd": cwd, "hook_event_name": EVENT, "permission_mode": Mode.DEFAULT}
         event |= {"transcript_path": "", "tool_use_id": "self-test"}
         event |= {"tool_name": "Bash", "tool_input": {"command": command}}
     environment = {name: value for name, value in os.environ.items() if name not in OVERRIDES}

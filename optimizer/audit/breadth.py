@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import Rule, ignored_in_auto_mode
+from optimizer.agents.claude.rules import ignored_in_auto_mode
 from optimizer.agents.claude.settings import WrittenRule
-from optimizer.audit.globs import is_prefix_rule
 from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
 from optimizer.catalog import Effect, Grade
 from optimizer.engine.probes import own_words
 from optimizer.engine.project import Project
 from optimizer.engine.reach import Trial, gets_through, trials_as_needed
 from optimizer.risk import Verdict
+from optimizer.rules import Rule
 
 _CHANGES = frozenset((Effect.WRITE_LOCAL, Effect.EXEC, Effect.PRIVILEGED))
 
@@ -73,7 +73,7 @@ def _known_changes(verdict: Verdict) -> set[Effect]:
 def _asks_for_help(rule: Rule, own: Verdict) -> bool:
     """Programs stop at `--version` and `--help`. A short `-v` may only mean verbose."""
     last = rule.prefix.strip().rpartition(" ")[2]
-    return own.matched[-1:] == ["help"] and is_prefix_rule(rule) and len(last) > 2
+    return own.matched[-1:] == ["help"] and rule.is_prefix and len(last) > 2
 
 
 def _exact(own: Verdict) -> Severity:
@@ -107,11 +107,11 @@ def _severity(own: Verdict, worst: Trial) -> Severity:
 def _picks_any_script(own: Verdict) -> bool:
     """Whether the rule leaves it open which of the project's scripts run."""
     invocation = own.innermost
-    if invocation is None or "task" in invocation.entry.table:
+    if invocation is None or invocation.entry.task:
         return False
     entry = invocation.entry
     is_open = entry.roles == ["task..."] or (entry.roles == ["task"] and not invocation.operands)
-    is_build_tool = entry.grade is Grade.CHECK and "in_project" in entry.table
+    is_build_tool = entry.grade is Grade.CHECK and entry.in_project
     return (is_open or is_build_tool) and not entry.has_children
 
 

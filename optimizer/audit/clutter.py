@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import Rule, ignored_in_auto_mode
-from optimizer.agents.claude.settings import Decision, SettingsFile, WrittenRule
-from optimizer.audit.globs import is_prefix_rule
+from optimizer.agents.claude.rules import ignored_in_auto_mode
+from optimizer.agents.claude.settings import SettingsFile, WrittenRule
 from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
-from optimizer.recommend.candidates import reusable_rule
+from optimizer.recommend.threshold import is_reusable
 from optimizer.redact import has_secret
+from optimizer.rules import Decision, Rule
 from optimizer.workspace import Workspace
 
 _NO_RULES = Permissions()
@@ -22,7 +22,7 @@ _DRIVE_PATH = re.compile(r"""["']?[A-Za-z]:[\\/]""")
 
 def is_built_in(rule: Rule, workspace: Workspace) -> bool:
     """Whether the client runs the rule's own words with no rule at all."""
-    is_whole = rule.is_exact or is_prefix_rule(rule)
+    is_whole = rule.is_exact or rule.is_prefix
     if not is_whole:
         return False
     ruling = judge(rule.prefix, _NO_RULES, workspace)
@@ -46,7 +46,7 @@ def clutter(written: WrittenRule, rule: Rule, is_needless: bool) -> Iterator[Iss
     if is_needless:
         reason = "The client runs its usual forms anyway; the rule only switches off flag checks."
         yield Issue(written, IssueKind.NEEDLESS, Severity.NOTE, reason, "Remove it.", Remedy.REMOVE)
-    if rule.is_exact and reusable_rule(rule.prefix) is None:
+    if rule.is_exact and not is_reusable(rule, "/"):
         reason = "It spells out one command that is unlikely to come again word for word."
         fix = "Remove it, unless you still run it."
         yield Issue(written, IssueKind.ONE_OFF, Severity.NOTE, reason, fix, Remedy.REMOVE)

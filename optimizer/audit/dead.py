@@ -7,11 +7,12 @@ import re
 from optimizer.agents.claude.judge import Cause, Ruling, judge
 from optimizer.agents.claude.known import EVALUATORS, LAUNCHERS
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import Rule, parse_rule
-from optimizer.agents.claude.settings import Decision, WrittenRule
-from optimizer.audit.globs import is_prefix_rule, sample_of
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import WrittenRule
+from optimizer.audit.globs import sample_of
 from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
 from optimizer.engine.project import Project
+from optimizer.rules import Decision, Rule
 
 _Cause = tuple[str, str]
 """Why a rule is dead, and how to write it."""
@@ -54,9 +55,8 @@ def _is_backed_up(rule: Rule, missed: str | None, project: Project) -> bool:
     permissions = project.permissions
     if missed:
         return permissions.restriction_on_command(missed) is not None
-    twin = rule._replace(tool=_UNCONSULTED.get(rule.tool, ""))
-    others = (each for each in permissions.rules if each.decision is not Decision.ALLOW)
-    return bool(twin.tool) and any(parse_rule(each.text) == twin for each in others)
+    twin = _UNCONSULTED.get(rule.tool, "") + rule.text.removeprefix(rule.tool)
+    return any(w.text == twin for w in permissions.rules if w.decision is not Decision.ALLOW)
 
 
 def _cause(rule: Rule, written: WrittenRule, project: Project) -> _Cause | None:
@@ -73,7 +73,7 @@ def _cause(rule: Rule, written: WrittenRule, project: Project) -> _Cause | None:
     is_whole_word = rule.is_exact or first != rule.prefix
     if is_whole_word and first in _CONTINUATIONS:
         return _FRAGMENT
-    if allows and is_prefix_rule(rule) and first in EVALUATORS | LAUNCHERS:
+    if allows and rule.is_prefix and first in EVALUATORS | LAUNCHERS:
         return f"The client prompts for {first} in spite of any wildcard rule.", ""
     if allows and first not in _OPENERS and (rule.is_exact or _is_plain(rule)):
         return None
@@ -101,7 +101,7 @@ def _why_unmatched(ruling: Ruling, rule: Rule) -> _Cause | None:
 
 
 def _misplaced_colon(rule: Rule, project: Project) -> _Cause | None:
-    if is_prefix_rule(rule):
+    if rule.is_prefix:
         if rule.prefix.endswith("  "):
             return _SPACED_COLON
         is_meant_as_wildcard = re.search(r"(^| )\* +\S", rule.prefix) and "\\*" not in rule.prefix

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from optimizer.agents.claude.rules import parse_rule
-from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
-from optimizer.audit.globs import is_prefix_rule
+from optimizer.agents.claude.settings import Scope, WrittenRule
 from optimizer.audit.inspection import Audit
 from optimizer.audit.issues import Issue, IssueKind, Remedy
 from optimizer.audit.overlap import overlaps
-from optimizer.audit.replay import Replay
+from optimizer.audit.past_calls import PastCalls
 from optimizer.catalog import Grade
 from optimizer.changes import Change, Edit, add_rule, plan_edits, remove_rule
 from optimizer.engine.fences import fence
 from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
+from optimizer.rules import Decision
 
 _REDUNDANT = (IssueKind.DUPLICATE, IssueKind.SUBSUMED)
 
@@ -33,6 +33,7 @@ class Fix(NamedTuple):
     """The past calls that the change was replayed on."""
     cost: int
     """Those that ran unprompted and would now ask."""
+    fence_reasons: dict[str, str]
 
     def changes(self) -> list[Change]:
         """The change to each file."""
@@ -50,21 +51,25 @@ def plan_fix(audit: Audit, picked: Sequence[Issue], trust: Grade) -> Fix:
     homes = {file.path: project for project in audit.projects for file in project.files}
     doomed = {f.rule for f in picked if f.remedy is Remedy.REMOVE and f.kind not in _REDUNDANT}
     fences: list[WrittenRule] = []
+    reasons: dict[str, str] = {}
     narrowed = []
     for rule in (f.rule for f in picked if f.remedy is Remedy.NARROW and f.rule not in doomed):
         if more := _fences_for(rule, homes[rule.file], trust):
-            fences += more
+            fences += [rule._replace(text=text, decision=Decision.ASK, line=0) for text in more]
+            reasons |= more
         else:
             narrowed.append(rule)
     # Another copy in the same file, in either spelling, would keep the rule in force.
     meanings = set(map(_meaning, (*doomed, *narrowed)))
     removed = [rule for file in audit.files for rule in file.rules if _meaning(rule) in meanings]
     removed += _still_redundant(audit, picked, set(removed))
-    replay = Replay(audit, removed, fences, trust)
-    added = list(dict.fromkeys((*fences, *replay.replacements(narrowed))))
-    while awakened := replay.awakened(removed, added):
+    past = PastCalls(audit, removed, fences, trust)
+    added = list(dict.fromkeys((*fences, *past.replacements(narrowed))))
+    while awakened := past.awakened(removed, added):
         removed = [*removed, *_removable(awakened, (*removed, *added))]
-    return Fix(removed, added, len(replay.calls), replay.cost(removed, added))
+    return Fix(
+        removed, added, len(past.calls), past.cost(removed, added), reasons | past.fence_reasons
+    )
 
 
 def _removable(awakened: list[WrittenRule], changed: Sequence[WrittenRule]) -> list[WrittenRule]:
@@ -85,14 +90,13 @@ def _meaning(written: WrittenRule) -> tuple[object, ...]:
     return written.file, written.decision, text
 
 
-def _fences_for(written: WrittenRule, project: Project, trust: Grade) -> list[WrittenRule]:
-    """The ask rules behind which a rule can stay. They prompt in every mode, so never globally."""
+def _fences_for(written: WrittenRule, project: Project, trust: Grade) -> dict[str, str]:
+    """The fences behind which a rule can stay, with their reasons. Never for all projects."""
     rule = parse_rule(written.text)
-    if rule is None or not is_prefix_rule(rule) or written.scope is Scope.USER:
-        return []
-    fenced = fence(written.text, rule.prefix, trust, project.classifier)
-    texts = fenced.fences if fenced else ()
-    return [WrittenRule(text, Decision.ASK, written.file, written.scope) for text in texts]
+    if rule is None or not rule.is_prefix or written.scope is Scope.USER:
+        return {}
+    fenced = fence(rule, trust, project.classifier)
+    return {each.rule.text: each.reason for each in (fenced.fences if fenced else ())}
 
 
 def _still_redundant(

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from optimizer.agents.claude.rules import Rule, parse_rule
-from optimizer.agents.claude.settings import Decision, ProblemKind, SettingsFile, WrittenRule
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import ProblemKind, SettingsFile, WrittenRule
 from optimizer.audit.accepted import accepted_in, mark_of
 from optimizer.audit.breadth import too_broad
 from optimizer.audit.clutter import clutter, is_built_in, pasted_text, secret_findings
@@ -18,6 +18,7 @@ from optimizer.audit.sidesteps import sidestepped
 from optimizer.audit.usage import Usage, Usages
 from optimizer.engine.project import Project
 from optimizer.history import Call
+from optimizer.rules import Decision, Rule
 
 _WHOLE_FILE_LOST = ", so the client ignores the whole file, deny rules included"
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
+from optimizer.agents.claude.settings import Scope, WrittenRule
 from optimizer.catalog import Grade
+from optimizer.rules import Decision
 
 
 class Severity(IntEnum):

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import Rule, ignored_in_auto_mode, parse_rule
-from optimizer.agents.claude.settings import Decision, Scope, WrittenRule, settings_path
-from optimizer.audit.globs import GlobIndex, lies_within, outline_of
+from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule
+from optimizer.agents.claude.settings import Scope, WrittenRule, settings_path
+from optimizer.audit.globs import lies_within, outline_of
 from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity, place_of
 from optimizer.audit.subjects import EVERYWHERE
+from optimizer.rules import Decision, Rule, RuleIndex
 from optimizer.workspace import Workspace
 
 _STRICTNESS = (Decision.ALLOW, Decision.ASK, Decision.DENY).index
@@ -28,13 +29,15 @@ class _Listed(NamedTuple):
 def overlaps(rules: Sequence[WrittenRule], workspace: Workspace) -> Iterator[Issue]:
     """A finding for each of `rules` that another of them makes pointless."""
     listed = [_Listed(n, rule, w) for n, w in enumerate(rules) if (rule := parse_rule(w.text))]
-    commands = GlobIndex((each.rule, each) for each in listed if each.rule.tool == "Bash")
+    commands = [each for each in listed if each.rule.tool == "Bash"]
+    index = RuleIndex(each.rule for each in commands)
     by_name: dict[str, list[_Listed]] = defaultdict(list)
     for each in listed:
         by_name[_name_of(each)].append(each)
     for each in listed:
         if each.rule.tool == "Bash":
-            found = commands.matching(outline_of(each.rule))
+            found = [commands[position] for position in index.matching(outline_of(each.rule))]
+            found.sort(key=lambda other: (other.rule.is_exact, len(other.rule.prefix.rstrip())))
             wider = (other for other in found if lies_within(each.rule, other.rule))
         else:
             wider = (other for name in _wider_names(each) for other in by_name.get(name, ()))
@@ -106,7 +109,7 @@ def _is_in_force_with(other: WrittenRule, rule: WrittenRule, workspace: Workspac
 
 
 def _name_of(listed: _Listed) -> str:
-    tool, content, _ = listed.rule
+    tool, content = listed.rule.tool, listed.rule.content
     if content is None:
         return tool
     # A path with one leading slash starts at a folder that depends on its file.
@@ -117,7 +120,7 @@ def _name_of(listed: _Listed) -> str:
 
 def _wider_names(listed: _Listed) -> Iterator[str]:
     """The names of the rules for other tools than Bash that cover this one."""
-    tool, content, _ = listed.rule
+    tool, content = listed.rule.tool, listed.rule.content
     if tool.startswith("mcp__") and tool.count("__") > 1:
         server = "__".join(tool.split("__")[:2])
         yield server

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from optimizer.agents.claude.judge import Ruling, judge
-from optimizer.agents.claude.rules import Rule
-from optimizer.agents.claude.settings import Decision, WrittenRule
-from optimizer.audit.globs import is_pipeline, is_prefix_rule, sample_of
+from optimizer.agents.claude.settings import WrittenRule
+from optimizer.audit.globs import is_pipeline, sample_of
 from optimizer.audit.issues import Issue, IssueKind, Severity, place_of
 from optimizer.catalog.options import Invocation
 from optimizer.engine.project import Project
+from optimizer.rules import Decision, Rule
 
 
 def sidestepped(
@@ -60,7 +60,7 @@ def _respellings(rule: Rule, project: Project) -> Iterator[tuple[str, bool]]:
         return
     if layers[0].length != len(words):
         return
-    is_open = is_prefix_rule(rule) and not invocation.operands and invocation.entry.roles
+    is_open = rule.is_prefix and not invocation.operands and invocation.entry.roles
     ending = ["x"] if is_open else []
     everyday = [[*each, *ending] for each in _with_other_options(words, invocation)]
     if rule.is_exact and not invocation.operands:

@@ -13,7 +13,7 @@ from optimizer.agents.claude.settings import (
     usual_start,
 )
 from optimizer.changes.files import is_managed
-from optimizer.engine.project import Project, open_project, project_under
+from optimizer.engine.project import Project, open_project
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
 from optimizer.workspace.project import workspace_of
@@ -36,7 +36,7 @@ def in_force(folders: Iterable[str]) -> list[Project]:
             if path not in known and os.path.exists(path):
                 there = open_project(workspace._replace(cwd=tree))
                 files = [file for file in there.files if file.path in (*known, path)]
-                projects.append(project_under(files, there.workspace))
+                projects.append(Project(there.workspace, files))
     return projects
 
 
@@ -52,7 +52,7 @@ def given(paths: Sequence[str]) -> list[Project]:
             by_folder.setdefault(os.path.dirname(os.path.dirname(file.path)), []).append(file)
     groups = [(workspace_of(portable(folder)), own) for folder, own in by_folder.items()]
     groups += [(here, [file]) for file in files if file.scope is Scope.GIVEN]
-    return [project_under([*own, *common], workspace) for workspace, own in groups or [(here, [])]]
+    return [Project(workspace, [*own, *common]) for workspace, own in groups or [(here, [])]]
 
 
 def _scope_of(path: str, here: Workspace) -> Scope:

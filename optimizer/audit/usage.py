@@ -6,16 +6,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from optimizer.agents.claude.judge import Ruling, judge
+from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import parse_rule
-from optimizer.agents.claude.settings import Decision, WrittenRule
-from optimizer.audit.globs import GlobIndex
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.audit.issues import Issue, IssueKind, Severity
 from optimizer.audit.subjects import EVERYWHERE
 from optimizer.catalog import Grade
+from optimizer.engine.analysis import Analysis
 from optimizer.engine.project import Project
 from optimizer.history import Call
+from optimizer.rules import Decision, RuleIndex
 from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
@@ -40,21 +41,21 @@ class Usage:
         """The red commands that an allow rule lets run, and those that slip by another rule."""
         parsed = ((parse_rule(written.text), written) for written in rules)
         entries = [(rule, written) for rule, written in parsed if rule and rule.tool == "Bash"]
-        self._index = GlobIndex(entries)
+        self._rules = [written for _, written in entries]
+        self._index = RuleIndex(rule for rule, _ in entries)
         runs = Counter((call.command, call.cwd, call.start) for call in calls if entries)
+        started = {start: project.started_in(start) for _, _, start in runs}
         for (command, cwd, start), times in runs.items():
-            workspace = project.workspace._replace(root=start, cwd=cwd)
-            ruling = judge(command, project.permissions, workspace)
+            analysis = Analysis(started[start], command, cwd)
+            ruling = analysis.ruling
             texts = (text for part in ruling.parts for text in (part.text, part.command.text))
-            self._seen.update(
-                rule for text in {command, *texts} for rule in self._index.matching(text)
-            )
+            self._seen.update(rule for text in {command, *texts} for rule in self._matching(text))
             self._seen.update(part.rule for part in ruling.parts if part.rule)
             if ruling.decision is Decision.ALLOW and ruling.rule:
                 for part in ruling.parts:
                     if part.rule:
-                        self._cleared[part.rule].append((command, workspace))
-                for rule, text in self._faults(command, cwd, ruling).items():
+                        self._cleared[part.rule].append((command, started[start].as_seen_from(cwd)))
+                for rule, text in self._faults(analysis).items():
                     self.past_calls[rule] += [text] * times
 
     def not_seen(self, written: WrittenRule) -> Issue | None:
@@ -76,16 +77,18 @@ class Usage:
         rulings = (judge(command, without, place) for command, place in self._cleared[written])
         return any(ruling.decision is not Decision.ALLOW for ruling in rulings)
 
-    def _faults(self, command: str, cwd: str, ruling: Ruling) -> dict[WrittenRule, str]:
+    def _matching(self, text: str) -> list[WrittenRule]:
+        return [self._rules[position] for position in self._index.matching(text)]
+
+    def _faults(self, analysis: Analysis) -> dict[WrittenRule, str]:
         faults: dict[WrittenRule, str] = {}
-        parts = {part.command.text: part for part in ruling.parts if part.rule}
-        for segment in self._project.classifier.classify(command, cwd=cwd).segments:
-            if (part := parts.get(segment.text)) is None:
+        for part, segment in analysis.parts:
+            if not (part.rule and segment):
                 continue
             if segment.grade >= Grade.RISKY:
-                allows = (part.rule, *self._index.matching(part.text))
+                allows = (part.rule, *self._matching(part.text))
                 faults |= {r: part.text for r in allows if r and r.decision is Decision.ALLOW}
-            plain = (rule for layer in segment.layers for rule in self._index.matching(layer.plain))
+            plain = (rule for layer in segment.layers for rule in self._matching(layer.plain))
             faults |= {rule: part.text for rule in plain if rule.decision is not Decision.ALLOW}
         return faults
 
@@ -101,7 +104,7 @@ class Usages:
         self._own = Usage(project, rules, own)
         personal = tuple(rule for rule in rules if rule.scope in EVERYWHERE)
         if personal not in common:
-            alone = project._replace(permissions=Permissions(personal))
+            alone = Project(project.workspace, project.files, Permissions(personal))
             common[personal] = Usage(alone, personal, calls)
         self._everywhere = common[personal]
 

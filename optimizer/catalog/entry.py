@@ -5,12 +5,20 @@ docs/catalog.md explains every key.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
-from functools import cache
 
 from optimizer.catalog.grades import GRADES, Effect, Grade, effects_of
-from optimizer.light_typing import Any
+from optimizer.light_typing import TYPE_CHECKING, Any
 from optimizer.wildcards import matches
+
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Printed = Literal["", "arguments", "input", "lines", "names", "ids", "folder", "temporary"]
+    Trait = Literal[
+        "searches", "follows-links", "makes-links", "obeys-repository", "runs-modules", "builds"
+    ]
 
 Table = dict[str, Any]
 Node = dict[str, Any]
@@ -31,55 +39,95 @@ OPTION_ROLES = {
 }
 _NAMING_OPTIONS = ("options", "unless", "also")
 _CHANGING_ROLES = frozenset(("create", "write", "delete"))
-_INHERITED = "style remote help manual strict language tasks every_package ecosystem traits".split()
+_INHERITED = """
+    style remote help manual strict language tasks every_package ecosystem traits passes_arguments
+""".split()
 
 
-@cache
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+class _Fields:
+    """Takes the keys of a table as attributes, whose types and defaults the subclass declares."""
+
+    def _take(self, table: Table) -> None:
+        for key, value in table.items():
+            default = getattr(type(self), key, None)
+            if isinstance(default, frozenset):
+                setattr(self, key, frozenset(value.split()))
+            elif default is not None:
+                setattr(self, key, value)
 
 
-class Hazard:
+class Hazard(_Fields):
     """A flag or operand that raises an entry's grade. All its conditions must hold."""
 
+    options: frozenset[str] = frozenset()
+    also: frozenset[str] = frozenset()
+    unless: frozenset[str] = frozenset()
+    place: frozenset[str] = frozenset()
+    not_place: frozenset[str] = frozenset()
+    value = operand = argument = pattern = ""
+    min_operands, max_operands, skip_last = 0, sys.maxsize, False
+    takes = fact = reason = safer = shortest = ""
+    program_fence = shared = downloads = False
+
     def __init__(self, owner: Entry, name: str, table: Table) -> None:
+        self._take(table)
+        self._effect: str = table.get("effect", "")
         self.owner = owner
         self.name = name
-        self.table = table
         self.id = f"{owner.id}.{name}"
         self.grade: Grade = GRADES[table.get("grade", "read")]
-        self.options = frozenset(table.get("options", "").split())
-        self.unless = frozenset(table.get("unless", "").split())
-        self.takes: str = table.get("takes", "")
-        self.fact: str = table.get("fact", "")
-        self.passes_on = bool(self.options) or "argument" in table
+        self.has_grade = "grade" in table
+        """Without one, the path or command that it takes is graded instead."""
+        self.fence: list[str] | None = table.get("fence")
+        """An empty list says that no wildcard rule may cover the entry."""
+        self.example: str | None = table.get("example")
+        self.twin: str | None = table.get("twin")
+        self.listed_options: list[str] = table.get("options", "").split()
+        """`options` in the order of the table, as that of a set differs from run to run."""
+        self.named_options = [
+            name for key in _NAMING_OPTIONS for name in table.get(key, "").split()
+        ]
+        self.passes_on = bool(self.options or self.argument)
 
     @property
     def effects(self) -> tuple[Effect, ...]:
         """What setting it off does."""
-        return effects_of(self.grade, self.table.get("effect", ""), "remote" in self.owner.table)
+        return effects_of(self.grade, self._effect, self.owner.remote)
 
 
-class Entry:
+class Entry(_Fields):
     """What one program or subcommand does, with all that it inherits from its parent."""
 
+    reason = "needs a subcommand that permopt knows"
+    safer = manual = means = language = script_flag = task = tasks = runs = ""
+    input: Literal["", "shell", "arguments"] = ""
+    prints: Printed = ""
+    remote = strict = before_subcommand = in_project = elsewhere = False
+    script_on_stdin = feeds = all_packages = tidies = passes_arguments = False
+    style = frozenset(("bundle", "abbreviate"))
+    traits: frozenset[Trait] = frozenset()
+    aliases = help = version = without = ecosystem = every_package = frozenset[str]()
+    parse_only = modes = searches_with = prints_unless = names_with = frozenset[str]()
+
     def __init__(self, name: str, node: Node, parent: Entry | None = None) -> None:
+        passed_on = (
+            {k: parent._table[k] for k in _INHERITED if k in parent._table} if parent else {}
+        )
+        self._table: Table = passed_on | node["table"]
+        self._take(self._table)
         self.parent = parent
         self.root: Entry = parent.root if parent else self
         self.word = name
         self.name: str = f"{parent.name} {name}" if parent else name
         self.id = self.name.replace(" ", ".")
         self.is_known = "grade" in node["table"]
-        passed_on = {k: parent.table[k] for k in _INHERITED if k in parent.table} if parent else {}
-        self.table: Table = passed_on | node["table"]
-        self.grade: Grade = GRADES[self.table.get("grade", "review")]
-        self.reason: str = self.table.get("reason", "needs a subcommand that permopt knows")
-        self.effects = effects_of(self.grade, self.text("effect"), "remote" in self.table)
-        self.style = frozenset(self.table.get("style", "bundle abbreviate").split())
-        self.roles: list[str] = self.text("operands").split()
+        self.grade: Grade = GRADES[self._table.get("grade", "review")]
+        self.effects = effects_of(self.grade, self._table.get("effect", ""), self.remote)
+        self.examples: dict[str, list[str]] = self._table.get("examples", {})
+        self.roles: list[str] = self._table.get("operands", "").split()
         self.bare_roles = [role.removesuffix("...") for role in self.roles]
         """`roles` without the mark of the one that repeats."""
-        self.runs_tasks = "task" in self.table or self.bare_roles[:1] == ["task"]
+        self.runs_tasks = bool(self.task) or self.bare_roles[:1] == ["task"]
         self.changes_its_operands = not _CHANGING_ROLES.isdisjoint(self.bare_roles)
         self.options: dict[str, str] = {}
         self.hazards: list[Hazard] = []
@@ -93,14 +141,10 @@ class Entry:
         self._children: dict[str, Entry] = {}
         self.has_children = bool(self._nodes) or name == "**"
 
-    def text(self, key: str) -> str:
-        """The value of a text key, or nothing."""
-        value: str = self.table.get(key, "")
-        return value
-
-    def words(self, key: str) -> frozenset[str]:
-        """The items of a list key."""
-        return _words(self.table.get(key, ""))
+    @property
+    def is_checked(self) -> bool:
+        """Whether it was compared with the program's manual. Only then may it earn a wildcard."""
+        return self.manual != "unchecked"
 
     def roles_for(self, count: int) -> list[str]:
         """The role of each of `count` operands. One role may end in `...` to repeat."""
@@ -141,25 +185,24 @@ class Entry:
             yield from self.child(name).family()
 
     def _gather_options(self) -> None:
-        own = self.table.get("hazards", {})
-        if self.parent and not self.parent.table.get("before_subcommand"):
-            dropped = {*own, *self.text("without").split()}
+        table = self._table
+        own = table.get("hazards", {})
+        if self.parent and not self.parent.before_subcommand:
+            dropped = {*own, *self.without}
             self.options |= self.parent.options
             self.hazards += [
                 h for h in self.parent.hazards if h.passes_on and h.name not in dropped
             ]
-        self.hazards += [Hazard(self, name, table) for name, table in own.items()]
+        self.hazards += [Hazard(self, name, each) for name, each in own.items()]
         for hazard in self.hazards:
-            # From the table, since the order of a set would differ from run to run.
-            named = [name for key in _NAMING_OPTIONS for name in hazard.table.get(key, "").split()]
-            self.options = dict.fromkeys(named, "flag") | self.options
-        self.options = dict.fromkeys(self.text("help").split(), "flag") | self.options
+            self.options = dict.fromkeys(hazard.named_options, "flag") | self.options
+        self.options = dict.fromkeys(table.get("help", "").split(), "flag") | self.options
         for key, role in OPTION_ROLES.items():
-            if key in self.table:
-                self.options |= dict.fromkeys(self.table[key].split(), role)
+            if key in table:
+                self.options |= dict.fromkeys(table[key].split(), role)
         for hazard in self.hazards:
             if hazard.takes and (hazard.owner is self or hazard.takes != "text"):
-                self.options |= dict.fromkeys(hazard.options, hazard.takes)
+                self.options |= dict.fromkeys(hazard.listed_options, hazard.takes)
 
 
 def merged(base: Table, over: Table) -> Table:

@@ -33,11 +33,11 @@ def summary_of(program: Entry) -> Summary:
     members = list(described(program))
     entries = [entry for entry, _ in members]
     hazards = [hazard for _, own in members for hazard in own]
-    graded: list[Entry | Hazard] = [*entries, *(h for h in hazards if "grade" in h.table)]
+    graded: list[Entry | Hazard] = [*entries, *(h for h in hazards if h.has_grade)]
     effects = {effect for each in graded for effect in each.effects}
     return Summary(
         program.name,
-        program.text("aliases").split(),
+        sorted(program.aliases),
         len(entries),
         len(hazards),
         sorted({each.grade for each in graded}),
@@ -52,7 +52,7 @@ def sample_name(entry: Entry) -> str:
 
 def example_arguments(entry: Entry, hazard: Hazard, key: str = "example") -> str | None:
     """The arguments after `entry`'s name that show `hazard`, or its harmless `twin`."""
-    text: str | None = hazard.table.get(key)
+    text = hazard.twin if key == "twin" else hazard.example
     if text is None:
         return None
     if hazard.fact:
@@ -69,4 +69,4 @@ def _with_script(entry: Entry, script: str) -> str:
         return "x " * entry.bare_roles.index("script") + shlex.quote(script)
     if options:
         return f"{options[0]} {shlex.quote(script)}"
-    return f"{entry.text('script_flag') or '<<<'} {shlex.quote(script)}"
+    return f"{entry.script_flag or '<<<'} {shlex.quote(script)}"

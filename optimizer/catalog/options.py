@@ -99,13 +99,19 @@ class Invocation:
             self._position += 1
             if self.entry.has_children and not self.operands and self._descend(word):
                 self.options_ended = False
-            elif self.options_ended or word[:1] != "-" or word == "-":
+            elif self.options_ended or word[:1] != "-" or word == "-" or self._is_passing_on:
                 self._operand(word)
             elif word == "--":
                 # An option that we do not know may take "--" for its value.
                 self.options_ended = arguments[self._position - 2] is not self._loose
             else:
                 self._option(word)
+
+    @property
+    def _is_passing_on(self) -> bool:
+        """Whether the words that are left go to a project script, as after `pnpm test`."""
+        entry = self.entry
+        return entry.passes_arguments and entry.runs_tasks and bool(entry.task or self.operands)
 
     def _descend(self, word: str) -> bool:
         if isinstance(word, DynamicArg):
@@ -116,7 +122,7 @@ class Invocation:
         found = [child for entry in self._live for child in entry.children_for(word)]
         if not found or any(option.role == "script" for option in self.options):
             return False
-        if self.entry.table.get("before_subcommand"):
+        if self.entry.before_subcommand:
             self.earlier.append((self.entry, self.options))
             self.options = []
         self.entry, self.head = found[0], self._position
@@ -135,7 +141,7 @@ class Invocation:
             self.rest, self._position = self.arguments[self._position - 1 :], len(self.arguments)
             self.unclear = self.unclear or self._loose
             return
-        if index == 0 and self.entry.runs_tasks and "task" not in self.entry.table:
+        if index == 0 and self.entry.runs_tasks and not self.entry.task:
             self.unclear = self.unclear or self._loose
         self.operands.append(word)
 
@@ -204,7 +210,7 @@ class Invocation:
         if not word.startswith("-"):
             return True
         name = word.partition("=")[0]
-        return is_exact and not (role == "text" and name in self.entry.hazard_options)
+        return is_exact and not (role in ("text", "output") and name in self.entry.hazard_options)
 
     def _until_terminator(self) -> list[str]:
         """The words of `-exec … ;` or `-exec … {} +`."""

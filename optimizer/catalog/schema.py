@@ -35,6 +35,7 @@ ENTRY_KEYS: dict[str, Kind] = {
     **dict.fromkeys(("language", "script_flag", "parse_only", "task", "ecosystem", "runs"), str),
     **dict.fromkeys(("remote", "strict", "before_subcommand", "in_project", "elsewhere"), bool),
     **dict.fromkeys(("script_on_stdin", "feeds", "all_packages", "tidies"), bool),
+    "passes_arguments": bool,
     "style": ("exact", "bundle", "abbreviate", "one-dash", "any-case", "dashless", "ordered"),
     "operands": (*_OPERAND_ROLES, *(f"{role}..." for role in _OPERAND_ROLES)),
     "tasks": (*RUNNERS, "by-name"),
@@ -55,7 +56,7 @@ _HAZARD_KEYS: dict[str, Kind] = {
     "takes": ("text", "attached", "shell", "command", *PATH_ROLES),
     "place": tuple(Place),
     "not_place": tuple(Place),
-    **dict.fromkeys(("skip_last", "program_fence"), bool),
+    **dict.fromkeys(("skip_last", "program_fence", "downloads"), bool),
     "fence": list,
 }
 _CONDITIONS = ("options", "unless", "operand", "argument", "place", "min_operands", "max_operands")

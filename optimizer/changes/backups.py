@@ -48,6 +48,15 @@ def backup_paths() -> list[str]:
     )
 
 
+def readable_backups() -> list[Backup]:
+    """The backups that can be read, newest first."""
+    backups = []
+    for path in backup_paths() if os.path.isdir(backup_folder()) else ():
+        with suppress(SettingsError):
+            backups.append(load_backup(path))
+    return backups
+
+
 def save_backup(changes: Sequence[Change], description: str) -> Backup:
     """Record changes that are about to be made."""
     number = max(map(_number, backup_paths()), default=0) + 1

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from optimizer.agents.claude.settings import Decision
+from optimizer.rules import Decision
 
 
 class Edit(NamedTuple):

@@ -24,10 +24,10 @@ from optimizer.cli.writing import write
 from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
 from optimizer.history import History
-from optimizer.recommend.projects import is_present
 from optimizer.report.as_json import print_json
 from optimizer.report.audit import audit_json, fix_json, print_audit, print_fix, print_left
 from optimizer.report.terminal import count
+from optimizer.workspace.project import is_present
 
 _SUBJECT = ("files", "project", "all_projects", "history", "no_history", "days")
 """The parameters on which the findings and their numbers depend."""
@@ -146,4 +146,6 @@ def _fix(found: Audit, options: dict[str, Any], quiet: bool) -> dict[str, Any]:
     fix = plan_fix(found, picked, options["trust"])
     print_fix(fix, options["trust"], stderr=quiet)
     description = f"removed {count(len(fix.removed), 'rule')} and added {len(fix.added):,}"
-    return fix_json(fix, write(fix.changes(), description, options["yes"], quiet))
+    return fix_json(
+        fix, write(fix.changes(), description, options["yes"], quiet, fix.fence_reasons)
+    )

@@ -53,6 +53,6 @@ def _entry(known: Catalog, names: list[str]) -> Entry:
         close = difflib.get_close_matches(names[0], known.names(), 1)
         hint = f"Did you mean {close[0]}?" if close else "Add it in ~/.config/permopt/config.toml."
         raise PermoptError(f"permopt does not know {names[0]}, so it is graded review. {hint}")
-    if "means" in program.table:
-        return _entry(known, [*program.text("means").split(), *names[1:]])
+    if program.means:
+        return _entry(known, [*program.means.split(), *names[1:]])
     return Invocation(program, names[1:]).entry

@@ -97,7 +97,7 @@ def _answer(classifier: Classifier, row: Json) -> tuple[Json, bool]:
 
 
 def _reach(rule: str, classifier: Classifier) -> tuple[Verdict, str | None]:
-    from optimizer.engine.reach import reach
+    from optimizer.engine.reach import bash_rule_in, reach
 
-    found = reach(rule, classifier)
+    found = reach(bash_rule_in(rule), classifier)
     return hidden(found.verdict, found.witness or ""), found.witness

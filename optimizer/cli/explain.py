@@ -7,18 +7,22 @@ from functools import partial
 
 import click
 
-from optimizer.agents.claude.settings import Decision
 from optimizer.catalog import Grade
 from optimizer.cli.batch import choice_in, run_batch, text_in
-from optimizer.cli.options import command_from, json_option, settings_option, trust_option
-from optimizer.cli.warnings import warn_of_dropped_files
-from optimizer.recommend.explanation import Explainer
-from optimizer.recommend.projects import Projects
+from optimizer.cli.options import (
+    command_from,
+    json_option,
+    settings_option,
+    trust_option,
+    warn_of_dropped_files,
+)
+from optimizer.explain import Explainer
 from optimizer.report.as_json import Json, print_json
 from optimizer.report.explanation_data import explanation_json
+from optimizer.rules import Decision, Mode
 from optimizer.workspace.project import workspace_of
 
-_MODES = ("default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
+_MODES = tuple(map(str, Mode))
 _DECISIONS = tuple(map(str, Decision))
 _EXAMPLES = """\b
 Examples:
@@ -56,9 +60,9 @@ def explain(
     """
     if batch == bool(words):
         raise click.UsageError("Give one COMMAND, in quotes, or --batch.")
-    explainer = Explainer(workspace_of(os.getcwd()), Projects(settings_files), trust)
+    explainer = Explainer(workspace_of(os.getcwd()), settings_files, trust)
     warn_of_dropped_files(explainer.project.files)
-    usual_mode = mode or explainer.default_mode
+    usual_mode = Mode(mode or explainer.default_mode)
     if batch:
         raise SystemExit(run_batch(partial(_answer, explainer, usual_mode, expect)))
     found = explainer.explain(command_from(words), usual_mode)
@@ -75,7 +79,7 @@ def explain(
 
 def _answer(explainer: Explainer, mode: str, expect: str | None, row: Json) -> tuple[Json, bool]:
     expected = choice_in(row, "expect", _DECISIONS) or expect
-    found = explainer.explain(text_in(row, "command"), choice_in(row, "mode", _MODES) or mode)
+    found = explainer.explain(text_in(row, "command"), Mode(choice_in(row, "mode", _MODES) or mode))
     is_unexpected = expected not in (None, found.decision)
     checked = {"expected": expected, "ok": not is_unexpected} if expected else {}
     return explanation_json(found) | checked, is_unexpected

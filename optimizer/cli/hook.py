@@ -14,12 +14,11 @@ from optimizer.changes import Change
 from optimizer.cli.options import json_option, yes_option
 from optimizer.cli.reading import load_history
 from optimizer.cli.writing import write
+from optimizer.engine.replay import guard_record
 from optimizer.errors import PermoptError
-from optimizer.gate.guard import Guard
 from optimizer.gate.options import GUARDS, TRUSTS
 from optimizer.report.as_json import print_json
-from optimizer.report.guard_record import print_guard_record
-from optimizer.report.hook import print_status, status_data, what_it_does
+from optimizer.report.hook import print_guard_record, print_status, status_data, what_it_does
 from optimizer.report.terminal import console, say
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import is_within, native
@@ -76,7 +75,7 @@ def install(scope: str, trust: str | None, guard: str | None, agent: str, yes: b
     else:
         if agent == "claude" and guard != "off":
             history = load_history(project=native(workspace.root) if scope == "project" else None)
-            print_guard_record(history.calls, Guard.from_level(launch.options.guard))
+            print_guard_record(guard_record(history.calls, launch.options.policy))
         if not write([change], f"installed {_NAMES[agent]}", yes):
             return
         say(console(), what_it_does(Installation(agent, scope, change.path, launch)))

@@ -1,13 +1,14 @@
-"""Options that several commands share."""
+"""Options and warnings that several commands share."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import click
 
+from optimizer.agents.claude.settings import SettingsFile
 from optimizer.catalog.grades import GRADES
 from optimizer.gate.options import TRUSTS
 
@@ -91,3 +92,15 @@ def same_command(names: Collection[str]) -> str:
 def command_from(words: tuple[str, ...]) -> str:
     """One argument is shell text. Several are the words of a command that the shell has split."""
     return words[0] if len(words) == 1 else shlex.join(words)
+
+
+def warn_of_dropped_files(files: Iterable[SettingsFile]) -> None:
+    """Say which settings files the client ignores, since their rules then count for nothing."""
+    for file in {file.path: file for file in files if file.is_dropped}.values():
+        from optimizer.report.terminal import short_path, warn
+
+        problem = next(problem for problem in file.problems if problem.drops_file)
+        warn(
+            f"Claude Code ignores all of {short_path(file.path)}. "
+            f"Line {problem.line}: {problem.message}. {problem.fix}."
+        )

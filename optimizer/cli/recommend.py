@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from optimizer.agents.claude.settings import Decision
+from optimizer.calls import Call, History
 from optimizer.catalog import Grade
 from optimizer.changes import plan_edits
 from optimizer.cli.options import (
@@ -18,26 +18,29 @@ from optimizer.cli.options import (
     same_command,
     settings_option,
     trust_option,
+    warn_of_dropped_files,
     yes_option,
 )
 from optimizer.cli.reading import load_history, why_empty
-from optimizer.cli.warnings import warn_of_dropped_files
 from optimizer.cli.writing import write
-from optimizer.history import History
-from optimizer.recommend.additions import Addition, additions_of, for_one_project
-from optimizer.recommend.candidates import Terms
-from optimizer.recommend.plan import Picks, Plan, plan_for
-from optimizer.recommend.projects import Projects, is_present
+from optimizer.engine.project import Projects
+from optimizer.recommend import pipeline
+from optimizer.recommend.options import Options, Picks
+from optimizer.recommend.render import Addition, Recommendation
 from optimizer.report.as_json import print_json
-from optimizer.report.recommend.data import plan_json, snippet_json
-from optimizer.report.recommend.page import View, print_report
+from optimizer.report.recommend import View, print_report
+from optimizer.report.recommend_json import recommendation_json, snippet_json
 from optimizer.report.terminal import console, count, say, short_path, warn
-from optimizer.workspace.project import workspace_of
+from optimizer.rules import Decision, Mode
+from optimizer.workspace.project import is_present, workspace_of
 
-_EVIDENCE = ("paths", "days", "min_count", "max_sessions", "project", "settings_files", "shared")
+_EVIDENCE = (
+    "paths", "days", "min_count", "max_sessions", "project", "settings_files", "shared", "mode",
+    "no_fences",
+)  # fmt: skip
 _EXAMPLES = """\b
 Examples:
-  permopt                         the last 30 days of every project
+  permopt                         the last 30 days of this project, or of all
   permopt --project . --days 0    all history of this project
   permopt --apply --except 3      add all the rules but number 3
   permopt --apply --also 12       add them, and yellow rule 12 too
@@ -69,7 +72,14 @@ Examples:
 @settings_option
 @trust_option
 @click.option("--shared", is_flag=True, help="Use the team's .claude/settings.json.")
-@click.option("--all", "show_all", is_flag=True, help="List every row and snippet.")
+@click.option("--no-fences", is_flag=True, help="Only rules that need no ask rules beside them.")
+@click.option(
+    "--mode",
+    type=click.Choice([*map(str, Mode)]),
+    metavar="MODE",
+    help="Count every call as if it had run in this permission mode, such as default.",
+)
+@click.option("--all", "show_all", is_flag=True, help="List every row, for every project.")
 @click.option("--only", help="Take only these rules.", **BY_NUMBER)
 @click.option("--except", "without", help="Leave these rules out.", **BY_NUMBER)
 @click.option("--also", help="Add these yellow or ask rules.", **BY_NUMBER)
@@ -95,32 +105,50 @@ def recommend(
     if snippet and (as_json or apply):
         raise click.UsageError("--snippet goes with neither --json nor --apply.")
     history = load_history(paths, days, options["max_sessions"], project)
+    # The report leads with the project that the user is in. Programs get all projects.
+    is_for_reading = not (as_json or snippet or apply or options["show_all"] or project)
+    calls, view = _in_scope(history, is_for_reading, options["show_all"], apply)
     projects = Projects(options["settings_files"])
-    terms = Terms(trust, options["min_count"], options["shared"])
+    mode = options["mode"] and Mode(options["mode"])
+    terms = Options(trust, options["min_count"], options["shared"], not options["no_fences"], mode)
     picks = Picks(options["only"], options["without"], options["also"])
-    plan = plan_for(
-        history.calls, projects, terms, picks, in_full=as_json or not (snippet or apply)
-    )
-    _warn_of_gaps(history, projects)
-    if not plan.cases:
+    found = pipeline.recommend(calls, projects, terms, picks)
+    if powershell := found.history.powershell_calls:
+        warn(f"{count(powershell, 'PowerShell call')} found; permopt analyses only Bash.")
+    warn_of_dropped_files(file for each in projects.opened.values() for file in each.files)
+    if not found.history.calls:
         say(console(stderr=snippet or as_json), why_empty(history, days, project))
     if as_json:
-        print_json(plan_json(plan, history))
+        print_json(recommendation_json(found, history))
     elif snippet:
-        print_json(snippet_json(_for_one_file(additions_of(plan))))
-    elif plan.cases:
-        command = same_command((*_EVIDENCE, "trust", "only", "without", "also"))
-        print_report(plan, View(command, same_command(_EVIDENCE), options["show_all"], apply))
-    if apply and plan.cases:
-        _apply(plan, options["yes"], as_json)
+        print_json(snippet_json(_for_one_file(found.additions, view.here)))
+    elif found.history.calls:
+        print_report(found, view)
+    if apply and found.history.calls:
+        _apply(found, options["yes"], as_json)
     if not (as_json or snippet):
         _mention_audit(projects)
 
 
-def _warn_of_gaps(history: History, projects: Projects) -> None:
-    if powershell := sum(call.tool == "PowerShell" for call in history.calls):
-        warn(f"{count(powershell, 'PowerShell call')} found; permopt analyses only Bash.")
-    warn_of_dropped_files(file for project in projects.opened.values() for file in project.files)
+def _in_scope(
+    history: History, prefers_here: bool, show_all: bool, is_applying: bool
+) -> tuple[list[Call], View]:
+    """The calls to report on. Those of projects that are gone would promise what cannot be had."""
+    here, roots = workspace_of(os.getcwd()).root, {call.project for call in history.calls}
+    present = set(filter(is_present, roots))
+    shown = {here} if prefers_here and here in roots else present or roots
+    narrowing = " --project ." if present - shown else ""
+    view = View(
+        command=same_command((*_EVIDENCE, "trust", "only", "without", "also")) + narrowing,
+        base_command=same_command(_EVIDENCE),
+        here=here,
+        show_all=show_all,
+        is_applying=is_applying,
+        other_projects=len(present - shown),
+        absent_projects=len(roots - present - shown),
+        is_from_elsewhere=not present,
+    )
+    return [call for call in history.calls if call.project in shown], view
 
 
 def _mention_audit(projects: Projects) -> None:
@@ -140,18 +168,18 @@ def _mention_audit(projects: Projects) -> None:
         )
 
 
-def _for_one_file(additions: list[Addition]) -> list[Addition]:
+def _for_one_file(additions: list[Addition], here: str) -> list[Addition]:
     """One snippet is pasted into one file, and a project's checks must not reach another."""
-    kept = for_one_project(additions, workspace_of(os.getcwd()).root)
-    if len(kept) < len(additions):
-        root = short_path(max(addition.project for addition in kept))
-        warn(f"This snippet is for {root}. Use --project for each of the others.")
-    return kept
+    roots = [addition.project for addition in additions if addition.project]
+    root = here if here in roots else next(iter(roots), "")
+    if len(roots) > 1:
+        warn(f"This snippet is for {short_path(root)}. Use --project for each of the others.")
+    return [addition for addition in additions if addition.project in ("", root)]
 
 
-def _apply(plan: Plan, yes: bool, quiet: bool) -> None:
+def _apply(found: Recommendation, yes: bool, quiet: bool) -> None:
     changes = []
-    for addition in additions_of(plan):
+    for addition in found.additions:
         if addition.project and not is_present(addition.project):
             warn(f"Skipped the rules for {addition.project}: that folder is not on this machine.")
         else:
@@ -161,4 +189,6 @@ def _apply(plan: Plan, yes: bool, quiet: bool) -> None:
     asks = sum(Decision.ASK in edit.keys for edit in edits)
     kinds = ((len(edits) - asks, "allow rule"), (asks, "ask rule"))
     rules = " and ".join(count(number, noun) for number, noun in kinds if number)
-    write(changes, f"added {rules} to {count(len(changes), 'file')}", yes, quiet)
+    write(
+        changes, f"added {rules} to {count(len(changes), 'file')}", yes, quiet, found.fence_reasons
+    )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 
 import click
 
@@ -11,10 +12,17 @@ from optimizer.errors import PermoptError
 from optimizer.report.hiding import redact_json_line
 from optimizer.report.terminal import console, plain, say
 
+_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
-def confirmed(changes: Iterable[Change], yes: bool, quiet: bool = False) -> bool:
+Reasons = Mapping[str, str]
+"""Why some rules are added, by their text."""
+
+
+def confirmed(
+    changes: Iterable[Change], yes: bool, quiet: bool = False, reasons: Reasons | None = None
+) -> bool:
     """Show `changes` and ask. With `quiet`, stdout is kept for JSON and the diff goes to stderr."""
-    print_diff(changes, stderr=quiet)
+    _print_diff(changes, quiet, reasons or {})
     try:
         agreed = yes or click.confirm("Make these changes?", err=True)
     except click.Abort as error:
@@ -26,27 +34,34 @@ def confirmed(changes: Iterable[Change], yes: bool, quiet: bool = False) -> bool
     return agreed
 
 
-def write(changes: Iterable[Change], description: str, yes: bool, quiet: bool = False) -> bool:
+def write(
+    changes: Iterable[Change],
+    description: str,
+    yes: bool,
+    quiet: bool = False,
+    reasons: Reasons | None = None,
+) -> bool:
     """Make `changes` if the user agrees, and say whether they were made."""
     changes = [change for change in changes if change]
     if not changes:
         click.echo("Nothing to change.", err=quiet)
         return False
     changes += plan_ignoring(changes)
-    if not confirmed(changes, yes, quiet):
+    if not confirmed(changes, yes, quiet, reasons):
         return False
     commit(changes, description)
     say(console(stderr=quiet), f"Done: {description}. permopt undo takes it back.")
     return True
 
 
-_STYLES = {"+": "green", "-": "red", "@": "dim"}
-
-
-def print_diff(changes: Iterable[Change], stderr: bool = False) -> None:
-    """Print `changes` as unified diffs, with secrets masked."""
+def _print_diff(changes: Iterable[Change], stderr: bool, reasons: Reasons) -> None:
+    """Print unified diffs, with secrets masked and a reason beside each rule that has one."""
     out = console(stderr)
+    quoted = {json.dumps(rule, ensure_ascii=False): reason for rule, reason in reasons.items()}
     for change in changes:
         for number, line in enumerate(change.diff()):
             style = "bold" if number < 2 else _STYLES.get(line[:1], "")
-            out.print(plain(redact_json_line(line).expandtabs(4), style), soft_wrap=True)
+            shown = plain(redact_json_line(line).expandtabs(4), style)
+            if line[:1] == "+" and (reason := quoted.get(line.strip("+, \t"))):
+                shown += plain(f"  ← {reason}", "dim")
+            out.print(shown, soft_wrap=True)

@@ -7,64 +7,83 @@ from typing import NamedTuple
 
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import bash_rule
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Grade, Hazard
 from optimizer.engine.probes import own_words
-from optimizer.engine.reach import Trial, bash_rule_in, gets_through, trials
+from optimizer.engine.reach import Trial, gets_through, trials
 from optimizer.risk import Classifier
+from optimizer.rules import Decision, Rule
+
+_REASONS_BY_ROLE = {
+    "read": "reads a file, which could hold secrets",
+    "empty": "empties a folder",
+    "delete": "deletes a file",
+    "shell": "runs another command",
+    "command": "runs another command",
+}
 
 
-class Fenced(NamedTuple):
-    """The ask rules that a rule needs, which may be none, and its reach behind them."""
+class Fence(NamedTuple):
+    """An ask rule for one hazard."""
 
-    fences: tuple[str, ...]
+    rule: Rule
+    reason: str
     grade: Grade
 
 
-def fence(rule: str, program: str, trust: Grade, classifier: Classifier) -> Fenced | None:
+class Fenced(NamedTuple):
+    """The fences that a rule needs, which may be none, and its reach behind them."""
+
+    fences: tuple[Fence, ...]
+    grade: Grade
+
+
+def fence(rule: Rule, trust: Grade, classifier: Classifier, program: str = "") -> Fenced | None:
     """How to keep `rule` within `trust`, or None if that cannot be done.
 
-    `program` is the rule's text up to the name of the program whose hazards count. A hazard
-    counts here even where the client prompts on its example, as it may miss another spelling.
+    `Bash(git log *)` gets `Bash(git log *--output*)`. Given the rule's words up to its `program`,
+    a hazard that all its subcommands have gets one fence for them all: `Bash(gh *--jq*env*)`.
+    A hazard counts even where the client prompts on its example, as it may miss another spelling.
     """
-    parsed = bash_rule_in(rule)
     tried = _trials(rule, classifier)
-    if not parsed.is_exact and not all(_is_checked(trial, trust) for trial in tried):
+    if not rule.is_exact and not all(_is_checked(trial, trust) for trial in tried):
         return None
-    fences: dict[str, None] = {}
+    fences: dict[str, Fence] = {}
     for probe, verdict in tried:
-        if probe.hazard and verdict.grade > trust:
-            words = program if "program_fence" in probe.hazard.table else parsed.prefix
-            globs = fence_globs(probe.hazard)
-            opening = bash_rule(words, wildcard=True)
-            if not globs or opening is None:
+        if (hazard := probe.hazard) and verdict.grade > trust:
+            words = program if program and hazard.program_fence else rule.prefix
+            asks = [_ask_rule(words, glob) for glob in fence_globs(hazard)]
+            if not asks or None in asks:
                 return None
-            fences |= dict.fromkeys(_joined(opening.removesuffix(" *)"), glob) for glob in globs)
-    asks = [WrittenRule(text, Decision.ASK) for text in fences]
-    fenced = Permissions([WrittenRule(rule, Decision.ALLOW), *asks])
-    if fenced.restriction_on_spellings([own_words(parsed)]):
+            reason = hazard.reason or _REASONS_BY_ROLE.get(hazard.takes, "writes a file")
+            for ask in filter(None, asks):
+                fences.setdefault(ask.text, Fence(ask, reason, verdict.grade))
+    written = [WrittenRule(text, Decision.ASK) for text in fences]
+    fenced = Permissions([WrittenRule(rule.text, Decision.ALLOW), *written])
+    if fenced.restriction_on_spellings([own_words(rule)]):
         return None  # The fences would leave nothing of the rule.
-    for probe, verdict in tried:
-        if gets_through(probe.command, fenced, classifier):
-            return Fenced(tuple(fences), verdict.grade) if verdict.grade <= trust else None
-    return Fenced(tuple(fences), Grade.READ)
+    passing = (v.grade for probe, v in tried if gets_through(probe.command, fenced, classifier))
+    grade = next(passing, Grade.READ)
+    return Fenced(tuple(fences.values()), grade) if grade <= trust else None
 
 
 @lru_cache(maxsize=2048)
-def _trials(rule: str, classifier: Classifier) -> list[Trial]:
-    return trials(bash_rule_in(rule), classifier)
+def _trials(rule: Rule, classifier: Classifier) -> list[Trial]:
+    return trials(rule, classifier)
 
 
 def _is_checked(trial: Trial, trust: Grade) -> bool:
     """Whether the entries that call a command harmless were compared with their manuals."""
     layers = (layer for segment in trial.verdict.segments for layer in segment.layers)
     entries = (layer.invocation.entry for layer in layers if layer.invocation)
-    return trial.verdict.grade > trust or all(e.text("manual") != "unchecked" for e in entries)
+    return trial.verdict.grade > trust or all(entry.is_checked for entry in entries)
 
 
-def _joined(opening: str, glob: str) -> str:
-    """`Bash(bun test` and `* -u*` give `Bash(bun test* -u*)`, where `-u` may come first too."""
-    return f"{opening}{glob})" if glob.startswith("* ") else f"{opening} {glob})"
+def _ask_rule(words: str, glob: str) -> Rule | None:
+    """`bun test` and `* -u*` give `Bash(bun test* -u*)`, in which `-u` may come first too."""
+    first, *others = glob.split("*")
+    gap = "" if glob.startswith("* ") else " "
+    return bash_rule(f"{words.strip()}{gap}{first}", *others)
 
 
 def fence_globs(hazard: Hazard) -> list[str]:
@@ -72,12 +91,11 @@ def fence_globs(hazard: Hazard) -> list[str]:
 
     The options `-u --update` give `* -u*` and `*--update*`.
     """
-    table, style = hazard.table, hazard.owner.style
-    if "fence" in table:
-        return list(table["fence"])
-    names = table.get("options", "").split()
-    if "grade" not in table or hazard.grade > Grade.EDIT:
-        names = _every_spelling(names, table.get("shortest", "").split(), style)
+    if hazard.fence is not None:
+        return hazard.fence
+    names = hazard.listed_options
+    if not hazard.has_grade or hazard.grade > Grade.EDIT:
+        names = _every_spelling(names, hazard.shortest.split(), hazard.owner.style)
     distinct = [n for n in names if not any(n != other and n.startswith(other) for other in names)]
     return [f"*{name}*" if name.startswith("--") else f"* {name}*" for name in distinct]
 

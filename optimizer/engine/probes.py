@@ -6,11 +6,14 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from optimizer.agents.claude.rules import Rule
 from optimizer.catalog import Entry, Grade, Hazard
 from optimizer.catalog.inventory import example_arguments, sample_name
 from optimizer.catalog.options import CODE_ROLES, Invocation
 from optimizer.risk import Classifier, Layer
+from optimizer.rules import Rule
+from optimizer.tasks import manifest_folders
+from optimizer.workspace import NOWHERE
+from optimizer.workspace.paths import is_within
 
 # The client has checks of its own on some of these, so each harm comes in several forms.
 COMMANDS = ("rm -rf src", "dd if=/dev/zero of=/dev/sda", "git reset --hard")
@@ -48,7 +51,7 @@ def inside_script(layers: tuple[Layer, ...]) -> Iterator[Probe]:
     """Text for a wildcard between quotes, which may hold a script."""
     for entry in (layer.invocation.entry for layer in layers if layer.invocation):
         for hazard in entry.script_hazards:
-            yield Probe(hazard.table.get("example", "x"), hazard, hazard.fact in _CODE_FACTS)
+            yield Probe(hazard.example or "x", hazard, hazard.fact in _CODE_FACTS)
     yield from (Probe(f"true; {command} #") for command in COMMANDS)
 
 
@@ -58,18 +61,18 @@ def code_for(invocation: Invocation) -> Iterator[Probe]:
     roles = entry.bare_roles
     given = len(invocation.operands)
     has_script = any(option.role == "script" and option.value is not None for option in options)
-    is_shell = entry.text("language") == "shell"
+    is_shell = entry.language == "shell"
     hazards = [hazard for hazard in entry.script_hazards if hazard.fact in _CODE_FACTS]
     if has_script or invocation.rest or "script" in roles[:given]:
         return
-    flag = entry.text("script_flag")
+    flag = entry.script_flag
     wants_script = bool(options) and (options[-1].role == "script" or options[-1].name == flag)
     lacks_value = bool(options) and options[-1].role == "text" and options[-1].value is None
     input_file = " README.md" if "read" in roles else ""
     for hazard in hazards:
-        example = shlex.quote(hazard.table.get("example", "x"))
+        example = shlex.quote(hazard.example or "x")
         words = example if wants_script else example_arguments(entry, hazard)
-        for each in filter(None, (_UNNOTICED_BY_LANGUAGE.get(entry.text("language")), words)):
+        for each in filter(None, (_UNNOTICED_BY_LANGUAGE.get(entry.language), words)):
             yield Probe(each + input_file, hazard, not lacks_value)
     if is_shell and (flag or wants_script):
         lead = "" if wants_script else f"{flag} "
@@ -77,20 +80,20 @@ def code_for(invocation: Invocation) -> Iterator[Probe]:
     for index, role in enumerate(roles[given:]):
         if role in CODE_ROLES or (role == "script" and is_shell):
             # A package runner would take `rm` for the name of a package.
-            named = ["any-program"] if role == "command" and "runs" in entry.table else []
+            named = ["any-program"] if role == "command" and entry.runs else []
             for words in (*named, *_harms(entry, role)):
                 yield Probe(_padding(entry) * index + words, is_code=not lacks_value)
 
 
 def _harms(entry: Entry, role: str) -> tuple[str, ...]:
     """The harmful operands of a role. `python -m` cannot run `rm`, so that would show nothing."""
-    is_module = role == "command" and "runs-modules" in entry.words("traits")
+    is_module = role == "command" and "runs-modules" in entry.traits
     return BY_ROLE.get("module" if is_module else role, ())
 
 
 def _padding(entry: Entry) -> str:
     """An operand before the one that matters: a host or container, or else a number."""
-    return "x " if "elsewhere" in entry.table else "5 "
+    return "x " if entry.elsewhere else "5 "
 
 
 def arguments_for(entry: Entry) -> Iterator[tuple[str, Hazard | None]]:
@@ -103,13 +106,13 @@ def arguments_for(entry: Entry) -> Iterator[tuple[str, Hazard | None]]:
                 yield words.replace("README.md", ".git/config"), hazard
             yield words, hazard
     roles = entry.bare_roles
-    for role in [*roles, "task"] if "task" in entry.table else roles:
+    for role in [*roles, "task"] if entry.task else roles:
         padding = _padding(entry) * roles.index(role) if role in roles else ""
-        if role != "script" or entry.text("language") == "shell":
+        if role != "script" or entry.language == "shell":
             yield from ((padding + words, None) for words in _harms(entry, role))
-    if entry.text("script_flag") and entry.text("language") == "shell":
-        yield from ((f"{entry.text('script_flag')} {words}", None) for words in BY_ROLE["script"])
-    if "strict" in entry.table:
+    if entry.script_flag and entry.language == "shell":
+        yield from ((f"{entry.script_flag} {words}", None) for words in BY_ROLE["script"])
+    if entry.strict:
         yield "--unlisted-option", None
     if entry.has_children and not entry.roles:
         yield "other-subcommand", None
@@ -202,16 +205,14 @@ def _continuations(stem: str, classifier: Classifier) -> Iterator[Probe]:
     if not layers:  # The program is still to come.
         commands = (*COMMANDS, *(f"sh -c {script}" for script in BY_ROLE["script"]))
         yield from (Probe(command, is_code=True) for command in commands)
-    for layer in layers:
-        invocation = layer.invocation
-        if invocation is None:
-            continue
+    for invocation in (layer.invocation for layer in layers[:-1] if layer.invocation):
+        # Shell text can go on with another command, whatever it started with.
+        if "shell" in invocation.entry.roles:
+            yield from (Probe(words, is_code=True) for words in BY_ROLE["shell"])
+        anywhere = (each for each in invocation.entry.hazards if each.argument)
+        yield from (Probe(each.example or "x", each) for each in anywhere)
+    for invocation in _given_more_arguments(stem, layers, classifier):
         entry = invocation.entry
-        if layer is not layers[-1]:
-            # Shell text can go on with another command, whatever it started with.
-            if "shell" in entry.roles:
-                yield from (Probe(words, is_code=True) for words in BY_ROLE["shell"])
-            continue
         yield from code_for(invocation)
         # The worst subcommands first, for a caller that only needs one witness.
         below = [] if invocation.operands else list(entry.family())[1:]
@@ -221,6 +222,30 @@ def _continuations(stem: str, classifier: Classifier) -> Iterator[Probe]:
                 yield Probe(f"{path} {words}".strip(), hazard)
         if entry.parent and "--" in invocation.arguments:
             yield Probe("x x")
+
+
+def _given_more_arguments(
+    stem: str, layers: tuple[Layer, ...], classifier: Classifier
+) -> Iterator[Invocation]:
+    """The last program of `stem`, and the one behind its project script in each manifest."""
+    last = layers[-1].invocation if layers else None
+    if last is None:
+        return
+    yield last
+    if last.entry.runs_tasks:
+        # `npm test --` has no further layer until an argument reaches the script's program.
+        folders = (classifier.workspace.cwd, *script_folders(last.entry, classifier))
+        verdicts = (classifier.classify(f"{stem} --x", cwd=folder) for folder in folders)
+        inner = {each.entry: each for verdict in verdicts if (each := verdict.innermost)}
+        yield from (each for entry, each in inner.items() if entry is not last.entry)
+
+
+def script_folders(runner: Entry, classifier: Classifier) -> list[str]:
+    """Each folder of the project with a manifest for `runner`, as a rule matches in them all."""
+    workspace = classifier.workspace
+    if workspace == NOWHERE or is_within(workspace.home, workspace.root):
+        return []
+    return manifest_folders(runner.tasks, workspace.root, classifier.manifests)
 
 
 def _worst_grade(entry: Entry) -> Grade:

@@ -9,16 +9,14 @@ from typing import NamedTuple
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import Rule, parse_rule
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Grade
-from optimizer.engine.probes import Probe, probes_for
+from optimizer.engine.probes import Probe, probes_for, script_folders
 from optimizer.errors import PermoptError
-from optimizer.risk import Classifier, Segment, Verdict
-from optimizer.risk.verdict import FindingKind, review_finding
-from optimizer.tasks import manifest_folders
-from optimizer.workspace import NOWHERE
-from optimizer.workspace.paths import is_within
+from optimizer.risk import Classifier, Verdict
+from optimizer.risk.verdict import FindingKind
+from optimizer.rules import Decision, Rule
 
 _NO_RULES = Permissions()
 
@@ -53,10 +51,10 @@ class Trial(NamedTuple):
         return self.probe.is_code and (hazard is None or hazard.id in self.verdict.matched)
 
 
-def reach(rule: str, classifier: Classifier, restrictions: Iterable[WrittenRule] = ()) -> Reach:
+def reach(rule: Rule, classifier: Classifier, restrictions: Iterable[WrittenRule] = ()) -> Reach:
     """How far the allow rule `rule` reaches, with these ask and deny rules beside it."""
-    permissions = Permissions([WrittenRule(rule, Decision.ALLOW), *restrictions])
-    for probe, verdict in trials(bash_rule_in(rule), classifier):
+    permissions = Permissions([WrittenRule(rule.text, Decision.ALLOW), *restrictions])
+    for probe, verdict in trials(rule, classifier):
         if gets_through(probe.command, permissions, classifier):
             return Reach(verdict, probe.command)
     return Reach(Verdict(Grade.READ, ()), None)
@@ -81,23 +79,11 @@ def _worst_anywhere(probe: Probe, classifier: Classifier) -> Trial:
     here, workspace = Trial(probe, classifier.classify(probe.command)), classifier.workspace
     layers = (layer for segment in here.verdict.segments for layer in segment.layers)
     entries = (layer.invocation.entry for layer in layers if layer.invocation)
-    runner = next((entry.text("tasks") for entry in entries if entry.runs_tasks), "")
-    is_open = here.verdict.grade <= Grade.EDIT or _names_no_script(here)
-    if (
-        not (runner and is_open)
-        or is_within(workspace.home, workspace.root)
-        or workspace == NOWHERE
-    ):
+    runner = next((entry for entry in entries if entry.runs_tasks), None)
+    if runner is None or (here.verdict.grade > Grade.EDIT and not _names_no_script(here)):
         return here
-    try:
-        folders = manifest_folders(runner, workspace.root, classifier.manifests)
-    except PermoptError as error:
-        unread = Segment(
-            probe.command, Grade.REVIEW, (review_finding("manifest.unreadable", str(error)),)
-        )
-        return Trial(probe, Verdict(Grade.REVIEW, (unread,)))
     tried = [here]
-    for folder in folders:
+    for folder in script_folders(runner, classifier):
         command = f"cd {shlex.quote(posixpath.relpath(folder, workspace.cwd))} && {probe.command}"
         tried.append(Trial(probe._replace(command=command), classifier.classify(command)))
     defined = (trial for trial in tried if not _names_no_script(trial))

@@ -6,16 +6,20 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 
-from optimizer.agents.claude.permissions import RESTRICTIONS, Permissions
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import DynamicArg, is_unknown, tail_of
 from optimizer.catalog.options import Invocation
 from optimizer.gate.symlinks import SymlinkResolver, real
+from optimizer.light_typing import TYPE_CHECKING, Protocol
 from optimizer.risk import Access, Layer, Segment
+from optimizer.rules import Mode
 from optimizer.workspace import Workspace
 from optimizer.workspace.folders import own_paths
 from optimizer.workspace.paths import is_within_any, native, portable, resolve
 from optimizer.workspace.places import Place, places_of
+
+if TYPE_CHECKING:
+    from optimizer.catalog.entry import Trait
 
 _READABLE = frozenset((Place.PROJECT, Place.TEMPORARY, Place.CACHE, Place.NULL))
 _NEVER_WRITTEN = frozenset((Place.PROTECTED, Place.SECRET, Place.CACHE))
@@ -24,18 +28,37 @@ _TOO_MANY_FOLDERS = 20
 _GUESSED_ROLES = {Grade.READ: "read", Grade.CHECK: "check"}
 
 
+class Restrictions(Protocol):
+    """What the user has told their agent, as far as it limits what the hook may approve."""
+
+    added_folders: list[str]
+    """The folders beyond the project that the agent surely trusts."""
+
+    def forbids_approval(self, mode: Mode) -> bool:
+        """Whether nothing at all may be approved."""
+
+    def restricts(self, tool: str) -> bool:
+        """Whether any rule limits `tool`: Bash, Read or Edit."""
+
+    def covers_path(self, tool: str, path: str, workspace: Workspace) -> bool:
+        """Whether a rule limits reading or editing `path`."""
+
+    def catches(self, commands: list[str], plain_forms: list[str]) -> bool:
+        """Whether a rule limits one of these commands."""
+
+
 class AllowedPaths:
     """The project, its added folders, temporary folders and caches, less what rules protect."""
 
     def __init__(
-        self, permissions: Permissions, workspace: Workspace, resolver: SymlinkResolver | None
+        self, restrictions: Restrictions, workspace: Workspace, resolver: SymlinkResolver | None
     ) -> None:
-        self._permissions = permissions
+        self._restrictions = restrictions
         self._workspace = workspace
         self._resolver = resolver
         self._workspaces = {workspace, resolver.workspace if resolver else workspace}
-        self._restricted_tools = [t for t in ("Read", "Edit") if permissions.restricts(t)]
-        folders = permissions.additional_directories
+        self._restricted_tools = [t for t in ("Read", "Edit") if restrictions.restricts(t)]
+        folders = restrictions.added_folders
         self._added = self._spellings([resolve(f, workspace.cwd, workspace.home) for f in folders])
 
     def holds(self, segment: Segment) -> bool:
@@ -142,15 +165,10 @@ class AllowedPaths:
             return False
         only_looks = access.role in ("name", "read", "check") or Place.NULL in access.places
         return any(
-            self._permissions.path_rule(
-                tool, decision, access.path, workspace._replace(root=anchor)
-            )
+            self._restrictions.covers_path(tool, access.path, workspace)
             for tool in self._restricted_tools
             if tool == "Read" or not only_looks
-            for decision in RESTRICTIONS
             for workspace in self._workspaces
-            # `Read(./x)` starts from the client's folder, which may be any in the project.
-            for anchor in workspace.folders_down_to(access.path)
         )
 
     def _is_added(self, path: str) -> bool:
@@ -177,9 +195,9 @@ def uses_files(layer: Layer) -> bool:
     return entry.effects not in _OFF_DISK and entry.roles != ["enter"]
 
 
-def has_trait(layer: Layer, trait: str) -> bool:
+def has_trait(layer: Layer, trait: Trait) -> bool:
     """Whether the catalog gives `trait` to the program of `layer`."""
-    return layer.invocation is not None and trait in layer.invocation.entry.words("traits")
+    return layer.invocation is not None and trait in layer.invocation.entry.traits
 
 
 def searches_its_folder(layer: Layer) -> bool:
@@ -187,7 +205,7 @@ def searches_its_folder(layer: Layer) -> bool:
     invocation = layer.invocation
     if not invocation or "read" in invocation.operand_roles:
         return False
-    if options := invocation.entry.words("searches_with"):
+    if options := invocation.entry.searches_with:
         return _is_given(invocation, options)
     return "pattern" in invocation.entry.roles[:1] or has_trait(layer, "searches")
 

@@ -3,18 +3,10 @@
 import os
 import stat
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from optimizer.calls import TranscriptFile
 from optimizer.errors import HistoryError
 from optimizer.workspace.folders import claude_folder
-
-
-class TranscriptFile(NamedTuple):
-    """A file to read."""
-
-    path: str
-    size: int
-    modified: float
 
 
 def places_to_search(paths: Sequence[str]) -> tuple[str, ...]:

@@ -6,16 +6,19 @@ from collections.abc import Iterable
 from functools import cache
 
 from optimizer.agents.claude.transcript import Start
-from optimizer.workspace.paths import home_folder, is_within, is_within_any, native
+from optimizer.workspace.paths import home_folder, is_within_any, native
 from optimizer.workspace.places import TEMPORARY_FOLDERS
-from optimizer.workspace.project import checkout_of, upwards, workspace_of
+from optimizer.workspace.project import checkout_of, is_home_or_above, upwards, workspace_of
 
 _WORKTREE = re.compile(r"(.*?)(?:/\.claude/worktrees|/\.worktrees|(?<!/)\.worktrees)/[^/]+")
-_HOME_OR_ABOVE = re.compile(r"(?:(?:/mnt)?/[a-z]|/var)?(?:/(?:home|Users)(?:/[^/]+)?|/root|/)?")
 
 
 def start_folder(start: Start) -> str:
-    """Where a session started. A continued one opens wherever its forerunner had moved to."""
+    """The folder in which a session started.
+
+    A continued session's first record has the folder that the old one had moved to, such as
+    `/shop/api`. The transcript is still filed under `-shop`, which gives the start away.
+    """
     stored = (folder for folder in upwards(start.folder) if _store_name(folder) == start.store)
     return next(stored, start.folder)
 
@@ -76,8 +79,7 @@ class ProjectFinder:
         return worktree[0] if self._holds_many(worktree[1] or "/") else worktree[1]
 
     def _holds_many(self, folder: str) -> bool:
-        is_shared = folder in TEMPORARY_FOLDERS or is_within(self._home, folder)
-        return is_shared or bool(_HOME_OR_ABOVE.fullmatch(folder))
+        return folder in TEMPORARY_FOLDERS or is_home_or_above(folder)
 
 
 def _store_name(folder: str) -> str:

@@ -9,11 +9,12 @@ from datetime import datetime
 from operator import attrgetter, itemgetter
 
 from optimizer.agents.claude.transcript import Start, Transcript, read_transcript
-from optimizer.calls import Call, History, Outcome
+from optimizer.calls import Call, History, Outcome, TranscriptFile
 from optimizer.errors import HistoryError
-from optimizer.history.files import TranscriptFile, find_transcripts, places_to_search
+from optimizer.history.files import find_transcripts, places_to_search
 from optimizer.history.projects import ProjectFinder, start_folder
 from optimizer.parallel import in_workers, workers_for
+from optimizer.rules import Mode
 from optimizer.workspace.paths import home_folder, native, portable, resolve
 
 _NO_RESULT = (Outcome.UNKNOWN, None)
@@ -82,7 +83,7 @@ def _mode_changes(transcripts: list[Transcript]) -> dict[str, list[tuple[float, 
 
 def _mode_at(time: float, changes: list[tuple[float, str]]) -> str:
     index = bisect_right(changes, time, key=itemgetter(0))
-    return changes[index - 1][1] if index else "default"
+    return changes[index - 1][1] if index else Mode.DEFAULT
 
 
 def _calls(
@@ -93,10 +94,10 @@ def _calls(
     changes = _mode_changes(transcripts)
     calls: dict[str, Call] = {}
     for transcript in transcripts:
-        for call_id, tool, command, session, time, cwd, mode in transcript.uses.values():
+        for call_id, tool, command, session, time, cwd, named_mode in transcript.uses.values():
             start = folders.get(session, "/")
             cwd = cwd or start
-            mode = mode or _mode_at(time, changes.get(session, []))
+            mode = Mode(named_mode or _mode_at(time, changes.get(session, [])))
             outcome, prompted = transcript.results.get(call_id, _NO_RESULT)
             root = projects.of_call(cwd, start)
             call = Call(

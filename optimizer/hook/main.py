@@ -20,9 +20,9 @@ def reply_to(payload: bytes, words: list[str]) -> str:
     """What to print for one event, given the hook's arguments. Empty where it has no opinion."""
     import json
 
-    from optimizer.gate.options import Options
+    from optimizer.gate.options import HookOptions
 
-    options = Options(words)
+    options = HookOptions(words)
     if options.agent == "pi":
         from optimizer.agents.pi.hook import answer
     else:

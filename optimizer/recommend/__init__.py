@@ -1,1 +1,1 @@
-"""From calls to rules: normalize, group, select, replay."""
+"""From a history to the rules worth adding. pipeline.py shows the steps, one module each."""

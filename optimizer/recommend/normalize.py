@@ -1,81 +1,138 @@
-"""From one command to the rules that would match it, keeping the mode in which it runs."""
+"""Normalize: from what a call lacks a rule for, to the rules that would match it."""
 
 from __future__ import annotations
 
+import posixpath
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from optimizer.agents.claude.rules import single_spaced
-from optimizer.risk import Layer, Segment
-from optimizer.shell import Command
+from optimizer.agents.claude.rules import bash_rule, parse_rule, prefix_rule, read_rule
+from optimizer.engine.analysis import AnalyzedCall, Outline, UncoveredPart
+from optimizer.rules import Rule
+from optimizer.workspace import Workspace
+from optimizer.workspace.folders import claude_folder
+from optimizer.workspace.paths import has_glob, home_folder, is_within, portable
+from optimizer.workspace.places import DEPENDENCY_CACHES, TEMPORARY_FOLDERS, Place, places_of
+from optimizer.workspace.project import checkout_of, home_around, is_home_or_above
 
-_LONGEST_START = 1000
-_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
-
-
-class Shape(NamedTuple):
-    """A command with all but its program, subcommands and modes left open."""
-
-    glob: str
-    """What it is grouped under: `grep *`, `git push -f *`, `find * -delete`."""
-    prefixes: tuple[str, ...]
-    """What may stand before a rule's wildcard, widest first. None for a project script."""
-    program: str
-    """The text up to the program that does the work: `uv run pytest`."""
-    is_bare: bool
-    """Whether it has no operand that may never come again."""
-    reads_manifest: bool = True
-    """Whether a manifest may have a say in what it does."""
-
-
-def normalize(text: str, command: Command, segment: Segment) -> Shape:
-    """The shape of `text`, which is `command` as the client compares it with rules."""
-    words = _words_of(text, command)
-    layer = _working_layer(segment)
-    if layer is None or not words or segment.layers[0].length != len(command.words):
-        return Shape(text, (), text, is_bare=False)
-    invocation = layer.invocation
-    head = max(len(words) - layer.after_head, 1)
-    program = " ".join(words[: max(len(words) - layer.length + 1, 1)])
-    if invocation is None or segment.is_unknown:
-        head += head < len(words) and bool(_SUBCOMMAND.fullmatch(words[head]))
-    elif "task" in invocation.entry.table or invocation.entry.text("operands").startswith("task"):
-        return Shape(text, (), program, is_bare=True)
-    modes = [len(words) - after - 1 for after in layer.modes if after < layer.after_head]
-    through_modes = " ".join(words[: max(modes, default=head - 1) + 1])
-    prefixes = tuple(dict.fromkeys((" ".join(words[:head]), through_modes)))
-    is_bare = invocation is not None and not invocation.operands
-    entries = (each.invocation.entry for each in segment.layers if each.invocation)
-    reads_manifest = any("tasks" in entry.table for entry in entries)
-    return Shape(_glob(words, head, modes), prefixes, program, is_bare, reads_manifest)
+_LONGEST_EXACT = 1000
+_DEEPEST_FOLDER = 5
+_NEVER_OPENED = (Place.SECRET, Place.ROOT, Place.PROTECTED, Place.DEVICE, Place.NULL)
+_CLIENTS_OWN = (
+    "skills", "plans", "agents", "commands", "rules", "plugins/cache", "plugins/marketplaces",
+)  # fmt: skip
+_SYSTEM_SOURCES = ("/usr/include", "/usr/share/doc", "/usr/local/go", "/opt/homebrew/Cellar")
+# Newer clients put a session's id between the project and `tasks`.
+_TASK_OUTPUT = re.compile(
+    r"((?:/private)?/tmp/claude(?:-\d+)?/[\w-]+)(/[0-9a-f-]{36})?/tasks(?:/|$)"
+)
 
 
-def _words_of(text: str, command: Command) -> list[str]:
-    """The words of `text`: those of `command`, less what the client strips from the front."""
-    words = [each.raw for each in command.assignments] + [word.raw for word in command.words]
-    spaced = single_spaced(text[:_LONGEST_START])
-    starts = range(min(len(words), 12))
-    return next((words[i:] for i in starts if spaced.startswith(" ".join(words[i : i + 2]))), [])
+class Normalized(NamedTuple):
+    """The rules for one uncovered part."""
+
+    rules: tuple[Rule, ...] = ()
+    """Those that may be recommended, widest first."""
+    obvious: Rule | None = None
+    """The one that a person would write, which keeps the options that change what it does."""
 
 
-def _working_layer(segment: Segment) -> Layer | None:
-    """The program behind the wrappers, as far as its words are the command's own."""
-    for layer in segment.layers:
-        invocation = layer.invocation
-        if not (invocation and invocation.rest) or "feeds" in invocation.entry.table:
-            return layer
-        if invocation.entry.roles[-1] not in ("command", "task"):
-            return layer
-    return None
+class Use(NamedTuple):
+    """One uncovered part of one call."""
+
+    call: AnalyzedCall
+    part: UncoveredPart
+    normalized: Normalized
 
 
-def _glob(words: list[str], head: int, modes: list[int]) -> str:
-    kept = words[:head]
-    for index in range(head, len(words)):
-        word = words[index] if index in modes else "*"
-        if index in modes and word.startswith("--") and "=" in word:
-            word = word.partition("=")[0] + "=*"
-        if word != "*" or not kept[-1].endswith("*"):
-            kept.append(word)
-    # A lone wildcard at the end also matches nothing at all.
-    return " ".join(kept if any("*" in word for word in kept[head:]) else [*kept, "*"])
+def normalize(calls: Iterable[AnalyzedCall]) -> list[Use]:
+    """Each uncovered part, with its rules. A call that was refused or bypassed earns none."""
+    known: dict[tuple[str, UncoveredPart], Normalized] = {}
+    uses = []
+    for each in calls:
+        is_evidence = each.costs_attention and not each.call.outcome.refused
+        for part in each.summary.uncovered if is_evidence else ():
+            key = (each.call.project, part)
+            if key not in known:
+                known[key] = rules_matching(part, each.call.project)
+            uses.append(Use(each, part, known[key]))
+    return uses
+
+
+def rules_matching(part: UncoveredPart, project: str) -> Normalized:
+    """`go test ./a` gives `Bash(go test *)` and `Bash(go test ./a)`.
+
+    An option that changes what a program does earns a narrower rule too: `prettier --check a.js`
+    gives `Bash(prettier *)`, `Bash(prettier --check *)` and its exact rule.
+    """
+    if part.tool != "Bash":
+        rule = _folder_rule(part.text, project) if part.tool == "Read" else _tool_rule(part)
+        return Normalized((rule,)) if rule else Normalized()
+    exact = bash_rule(part.text) if len(part.text) <= _LONGEST_EXACT else None
+    outline = part.outline
+    if outline is None or outline.is_exact_only:
+        return Normalized((exact,) if exact else (), exact)
+    ends = dict.fromkeys((outline.head, max(outline.modes, default=outline.head - 1) + 1))
+    wildcards = (prefix_rule(" ".join(outline.words[:end])) for end in ends)
+    return Normalized(tuple(filter(None, (*wildcards, exact))), _obvious_rule(outline))
+
+
+def _obvious_rule(outline: Outline) -> Rule | None:
+    """`git push -f origin` gives `git push -f *`, and `find . -delete` gives `find * -delete`."""
+    segments = [" ".join(outline.words[: outline.head])]
+    for position, word in enumerate(outline.words[outline.head :], outline.head):
+        if position not in outline.modes:
+            if segments[-1]:
+                segments[-1:] = [f"{segments[-1]} ", ""]
+        elif word.startswith("--") and "=" in word:
+            segments[-1:] = [f"{segments[-1]} {word.partition('=')[0]}=", ""]
+        else:
+            segments[-1] += f" {word}"
+    return bash_rule(*segments) if len(segments) > 1 else prefix_rule(segments[0])
+
+
+def harmless_folder_rule(path: str, project: str) -> Rule | None:
+    """The Read rule for `path`, if it is in a folder that holds nothing private."""
+    if match := _TASK_OUTPUT.match(path):
+        return read_rule(match[1], "*/tasks/**" if match[2] else "tasks/**")
+    home = home_around(project)
+    clients = portable(claude_folder()) if home == home_folder() else f"{home}/.claude"
+    folders = [f"{home}/{name}" for name in DEPENDENCY_CACHES]
+    folders += [f"{each}/{name}" for each in (clients, f"{home}/.claude") for name in _CLIENTS_OWN]
+    found = next((each for each in (*folders, *_SYSTEM_SOURCES) if is_within(path, each)), None)
+    return _read_rule(found, home) if found else None
+
+
+def folder_to_open(path: str, project: str) -> str:
+    """A folder around `path` that a person might open: never a home, or one with secrets."""
+    home, names = home_around(project), path.split("/")
+    folder = posixpath.dirname(path) if "." in names[-1][1:] or "*" in names[-1] else path
+    folder = checkout_of(folder, home) or "/".join(folder.split("/")[:_DEEPEST_FOLDER])
+    places = places_of(folder, Workspace(project, project, home))
+    is_private = not places.isdisjoint(_NEVER_OPENED) or "/." in folder or "/Library" in folder
+    is_wide = is_home_or_above(folder) or folder in TEMPORARY_FOLDERS or folder.count("/") < 2
+    return "" if is_private or is_wide or has_glob(folder) else folder
+
+
+def _folder_rule(path: str, project: str) -> Rule | None:
+    harmless = harmless_folder_rule(path, project)
+    return harmless or _read_rule(folder_to_open(path, project), home_around(project))
+
+
+def _read_rule(folder: str, home: str) -> Rule | None:
+    return read_rule(f"~{folder[len(home) :]}" if is_within(folder, home) else folder)
+
+
+def _tool_rule(part: UncoveredPart) -> Rule | None:
+    """The rule for one MCP tool or one domain, with nothing in it that acts as a wildcard."""
+    try:
+        name = urlsplit(part.text).hostname if part.tool == "WebFetch" else part.tool
+    except ValueError:
+        return None
+    if not name or not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+        return None
+    if part.tool == "WebFetch":
+        return parse_rule(f"WebFetch(domain:{name})")
+    return parse_rule(name) if name.count("__") >= 2 and not name.endswith("__") else None

@@ -10,7 +10,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.audit import Audit, Issue, IssueKind, Remedy, Severity
 from optimizer.audit.fix import Fix
 from optimizer.audit.usage import days_of
@@ -26,6 +26,7 @@ from optimizer.report.terminal import (
     short_path,
     wrapped,
 )
+from optimizer.rules import Decision
 
 _Numbered = tuple[int, Issue]
 

@@ -17,6 +17,7 @@ _BY_VALUE = {
     "shell": "runs the command given",
     "command": "runs the command given",
     "read": "reads the file given",
+    "empty": "empties the folder given",
 }
 
 
@@ -38,7 +39,7 @@ def program_json(program: Entry) -> Json:
         | {"reason": entry.reason, "hazards": list(map(_hazard_json, hazards))}
         for entry, hazards in described(program)
     ]
-    return {"name": program.name, "manual": program.text("manual") or None, "entries": entries}
+    return {"name": program.name, "manual": program.manual or None, "entries": entries}
 
 
 def print_inventory(programs: Sequence[Summary], effect: str | None) -> None:
@@ -56,10 +57,13 @@ def print_inventory(programs: Sequence[Summary], effect: str | None) -> None:
 def print_program(program: Entry) -> None:
     """Print its subcommands, with those that are described alike on one row."""
     out = console()
-    manual = f", checked against {program.text('manual')}" if program.text("manual") else ""
+    manual = f", checked against {program.manual}" if program.manual else ""
+    manual = manual if program.is_checked else ", not checked against its manual"
     out.print(plain(f"{program.name}{manual}", "bold"))
     members = sorted(described(program), key=lambda member: (member[0].grade, member[0].reason))
-    for _, alike in groupby(members, lambda m: (m[0].grade, m[0].reason, [h.table for h in m[1]])):
+    for _, alike in groupby(
+        members, lambda m: (m[0].grade, m[0].reason, [(h.name, h.example) for h in m[1]])
+    ):
         group = list(alike)
         entry, hazards = group[0]
         names = ", ".join(each.name.removeprefix(f"{program.name} ") for each, _ in group)
@@ -68,7 +72,7 @@ def print_program(program: Entry) -> None:
         )
         out.print(indented(plain(names, "bold"), _INDENT))
         for hazard in hazards:
-            grade = graded(hazard.grade) if "grade" in hazard.table else Text("varies")
+            grade = graded(hazard.grade) if hazard.has_grade else Text("varies")
             out.print(
                 indented(grade + plain(f" with {_trigger(hazard)}: {_reason(hazard)}"), _INDENT)
             )
@@ -77,21 +81,21 @@ def print_program(program: Entry) -> None:
 def _hazard_json(hazard: Hazard) -> Json:
     return {
         "id": hazard.id,
-        "grade": hazard.table.get("grade"),
+        "grade": str(hazard.grade) if hazard.has_grade else None,
         "options": sorted(hazard.options),
         "reason": _reason(hazard),
-        "example": hazard.table.get("example"),
+        "example": hazard.example,
     }
 
 
 def _reason(hazard: Hazard) -> str:
-    return str(hazard.table.get("reason") or _BY_VALUE.get(hazard.takes, "writes the file given"))
+    return str(hazard.reason or _BY_VALUE.get(hazard.takes, "writes the file given"))
 
 
 def _trigger(hazard: Hazard) -> str:
-    table = hazard.table
-    if hazard.options and table.keys().isdisjoint(("value", "also", "operand", "place", "fact")):
-        return str(table["options"])
-    if hazard.unless and table.keys().isdisjoint(("options", "operand", "min_operands")):
-        return f"none of {table['unless']}"
-    return str(table.get("example") or ("a piped script" if hazard.fact else "no arguments"))
+    has_more_conditions = hazard.value or hazard.also or hazard.operand or hazard.place
+    if hazard.options and not (has_more_conditions or hazard.fact):
+        return " ".join(hazard.listed_options)
+    if hazard.unless and not (hazard.options or hazard.operand or hazard.min_operands):
+        return f"none of {' '.join(sorted(hazard.unless))}"
+    return hazard.example or ("a piped script" if hazard.fact else "no arguments")

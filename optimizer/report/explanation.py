@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from optimizer.agents.claude.settings import Decision, WrittenRule
-from optimizer.recommend.additions import file_of
-from optimizer.recommend.explanation import ExplainedPart, Explanation
+from optimizer.agents.claude.settings import WrittenRule
+from optimizer.explain import ExplainedPart, Explanation
 from optimizer.report.hiding import redactor_for
 from optimizer.report.terminal import console, graded, indented, plain, short_path
+from optimizer.rules import Decision, Mode
 
 _ANSWERS = {
     Decision.ALLOW: ("Runs without a prompt", "green"),
@@ -24,7 +24,7 @@ def print_explanation(explanation: Explanation) -> None:
     """Print the verdict, each part, and what would help."""
     out, hide = console(), redactor_for(explanation.command)
     answer, colour = _ANSWERS[explanation.decision]
-    mode = f" in {explanation.mode} mode" if explanation.mode != "default" else ""
+    mode = f" in {explanation.mode} mode" if explanation.mode is not Mode.DEFAULT else ""
     is_about_a_part = any(part.ruling.reason == explanation.reason for part in explanation.parts)
     reason = plain("" if is_about_a_part else f" {hide(explanation.reason)}")
     out.print(plain(f"{answer}{mode}.", f"bold {colour}") + reason)
@@ -53,7 +53,7 @@ def _lines(part: ExplainedPart, hide: Callable[[str], str]) -> list[Text]:
         lines.append(
             Text("Grade ") + graded(segment.grade) + plain(f": {hide(segment.reason)}.", limit=300)
         )
-    lines += [plain(f"A safe rule: {candidate.rule}") for candidate in part.helps]
+    lines += [plain(f"A safe rule: {candidate.rule.text}") for candidate in part.helps]
     return lines + ([plain(part.why_no_rule)] if part.why_no_rule and not part.ruling.rule else [])
 
 
@@ -65,12 +65,15 @@ def _next_steps(explanation: Explanation) -> list[Text]:
     if explanation.decision is not Decision.ASK:
         return []
     lines = []
-    for path in dict.fromkeys(map(file_of, explanation.helps)):
-        rules = [candidate for candidate in explanation.helps if file_of(candidate) == path]
-        fences = dict.fromkeys(fence for candidate in rules for fence in candidate.fences)
+    for path in dict.fromkeys(candidate.file for candidate in explanation.helps):
+        rules = [candidate for candidate in explanation.helps if candidate.file == path]
+        fences = {text: why for each in rules for text, why in each.fence_reasons.items()}
+        width = max(map(len, fences), default=0) + 2
         lines.append(Text("\n") + plain(f"To stop this prompt, add to {short_path(path)}:", "bold"))
-        lines += [plain(f"  allow  {candidate.rule}") for candidate in rules]
-        lines += [plain(f"  ask    {fence}") for fence in fences]
+        lines += [plain(f"  allow  {candidate.rule.text}") for candidate in rules]
+        lines += [
+            plain(f"  ask    {text:<{width}}") + plain(why, "dim") for text, why in fences.items()
+        ]
     if not lines and explanation.hook_would_approve:
         lines.append(Text("\nThe hook would approve it: permopt hook install --scope project"))
     return lines

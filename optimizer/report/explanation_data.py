@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from optimizer.agents.claude.settings import WrittenRule
-from optimizer.recommend.additions import file_of
-from optimizer.recommend.candidates import Candidate
-from optimizer.recommend.explanation import ExplainedPart, Explanation
+from optimizer.engine.replay import Candidate
+from optimizer.explain import ExplainedPart, Explanation
 from optimizer.report.as_json import Json, masked
 from optimizer.report.hiding import redactor_for
 
@@ -48,4 +47,10 @@ def _rule(rule: WrittenRule | None) -> Json:
 
 
 def _candidate(candidate: Candidate) -> Json:
-    return {"rule": candidate.rule, "fences": candidate.fences, "file": file_of(candidate)}
+    reasons = candidate.fence_reasons
+    return {
+        "rule": candidate.rule.text,
+        "fences": list(reasons),
+        "fence_reasons": reasons,
+        "file": candidate.file,
+    }

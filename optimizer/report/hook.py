@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from optimizer.agents.installations import OVERRIDES, Installation
-from optimizer.report.terminal import console, indented, plain, short_path
+from optimizer.engine.replay import GuardRecord
+from optimizer.report.terminal import console, count, indented, plain, say, short_path
 
+_CAUSES_SHOWN = 5
 _AGENTS = {"claude": "Claude Code", "pi": "pi"}
 _PLACES = {"user": "all your projects", "project": "this project", "managed": "this machine"}
 _APPROVES = {"read": "reads", "check": "reads and checks", "edit": "reads, checks and edits"}
@@ -26,6 +28,22 @@ def what_it_does(installation: Installation) -> str:
     if installation.agent == "pi":
         return "It asks about red commands and those that match your patterns."
     return f"It approves {_APPROVES[options.trust]}. It {_GUARDS[options.guard]}."
+
+
+def print_guard_record(record: GuardRecord) -> None:
+    """Print the number of questions and refusals, and their most frequent causes."""
+    out = console()
+    if not record.calls:
+        out.print("There is no history yet to try the guard on.", end="\n\n")
+        return
+    outcome = f"asked about {record.asked:,} and refused {record.refused:,}"
+    lead = f"Of {count(record.calls, 'past call')}, the guard would have"
+    say(out, f"{lead} {outcome if record.causes else 'stopped none'}.", "bold")
+    for times, decision, example in record.causes[:_CAUSES_SHOWN]:
+        line = plain(f"{times:>5,}  {decision:<4}  {example}")
+        line.truncate(out.width, overflow="ellipsis")
+        out.print(line)
+    out.print()
 
 
 def status_data(found: Sequence[Installation]) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def aimed_at(aim: str) -> Finding:
 def grade_aim(part: SegmentBuilder, invocation: Invocation) -> None:
     """Grade what a check is aimed at, by its own arguments and by what it inherits."""
     aims = {*aims_in(part, invocation), part.aim}
-    if "builds" in invocation.entry.words("traits"):
+    if "builds" in invocation.entry.traits:
         # A build may be for production, and only quotes the secrets that it is given as input.
         aims = {*aims_in(part, invocation)} - {PRODUCTION, STAGING}
     if aim := next((each for each in (PRODUCTION, STAGING, HOST, SECRETS) if each in aims), ""):

@@ -41,6 +41,7 @@ class Classifier:
         self._seen = {} if memory is None else memory
         self.budget = Budget()
         self._depth = 0
+        self._by_node: dict[int, Segment] = {}
 
     def __reduce__(self) -> tuple[type[Classifier], tuple[Catalog, Workspace]]:
         return Classifier, (self.catalog, self.workspace)
@@ -48,7 +49,7 @@ class Classifier:
     def classify(self, text: str, script: Script | None = None, cwd: str = "") -> Verdict:
         """The verdict on `text`, run in `cwd`. Pass `script` if it is already parsed."""
         cwd = cwd or self.workspace.cwd
-        segments = self._restart()
+        segments, self._by_node = self._restart(), {}
         try:
             self._text(text, ShellState.fresh(self.workspace.home, cwd), None, script)
         except (TooMuchWorkError, RecursionError):
@@ -63,6 +64,13 @@ class Classifier:
             reported = {segment.text for segment in segments}
             segments += [segment for segment in salvaged if segment.text not in reported]
         return Verdict(_worst(segments), tuple(segments))
+
+    def classify_by_node(
+        self, text: str, script: Script | None, cwd: str
+    ) -> tuple[Verdict, dict[int, Segment]]:
+        """The verdict, and the segment of each simple command of `script` by that node's `id`."""
+        verdict = self.classify(text, script, cwd)
+        return verdict, self._by_node
 
     def nested(self, text: str, state: ShellState, stdin: Stream | None = None) -> list[Segment]:
         """The segments of shell text that a command runs."""
@@ -181,6 +189,8 @@ class Classifier:
                     self._seen.clear()
                 self._seen[key] = segment, part
         self._segments.append(segment)
+        if not self._depth:
+            self._by_node[id(node)] = segment
         return Output(part, stdin)
 
     def _begin(

@@ -11,22 +11,18 @@ from optimizer.catalog.options import Invocation, Option
 from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 
-_OPERAND_CONDITIONS = frozenset(("operand", "place", "min_operands"))
-
 
 def finding_of(hazard: Hazard) -> Finding:
     """What to report when `hazard` is set off."""
-    table = hazard.table
     kind = FindingKind.INLINE_CODE if hazard.fact == "inline" else FindingKind.CATALOG
-    reason, safer = table["reason"], table.get("safer", "")
-    return Finding(hazard.id, hazard.grade, hazard.effects, reason, safer, kind=kind)
+    kind = FindingKind.DOWNLOAD if hazard.downloads else kind
+    return Finding(hazard.id, hazard.grade, hazard.effects, hazard.reason, hazard.safer, kind=kind)
 
 
 def triggers(
     part: SegmentBuilder, hazard: Hazard, options: list[Option], invocation: Invocation
 ) -> list[Option] | None:
     """The options that set `hazard` off, which may be none, or None if it is not set off."""
-    table = hazard.table
     given = [option for option in options if option.name in hazard.options]
     if hazard.options and not given:
         return None
@@ -36,16 +32,17 @@ def triggers(
         reason = "its harmless mode may only be the value of another option"
         part.findings.append(review_finding("option.unclear", reason))
         return None
-    if "also" in table and not any(option.name in table["also"].split() for option in options):
+    if hazard.also and not any(option.name in hazard.also for option in options):
         return None
-    if "value" in table:
+    if hazard.value:
         values = [option.value or "" for option in given]
-        given = [o for o in given if re.fullmatch(table["value"], o.value or "", re.DOTALL)]
+        given = [o for o in given if re.fullmatch(hazard.value, o.value or "", re.DOTALL)]
         if not given:
             _note_doubts(part, hazard, [value for value in values if is_unknown(value)])
             return None
-    if "argument" in table and not any(
-        re.fullmatch(table["argument"], word, re.DOTALL) for word in invocation.arguments
+    if hazard.argument and not any(
+        re.fullmatch(hazard.argument, word, re.DOTALL)
+        for word in (*invocation.arguments, *invocation.rest)
     ):
         unknown = (word for word in invocation.arguments if isinstance(word, DynamicArg))
         _note_doubts(
@@ -55,7 +52,7 @@ def triggers(
     operands = [*invocation.operands, *invocation.rest]
     if _operands_fit(part, hazard, operands):
         return given
-    if not _OPERAND_CONDITIONS.isdisjoint(table):
+    if hazard.operand or hazard.place or hazard.min_operands:
         _note_doubts(part, hazard, [word for word in operands if _could_fit(hazard, word)])
     return None
 
@@ -64,7 +61,7 @@ def could_hide_hazard(invocation: Invocation) -> str | None:
     """An argument whose value at run time could be an option that raises the grade."""
     entry = invocation.entry
     end = len(invocation.arguments) - len(invocation.rest)
-    if not ("strict" in entry.table or entry.hazard_options or invocation.rest):
+    if not (entry.strict or entry.hazard_options or invocation.rest):
         end = invocation.head  # Up to there, a word could still be another subcommand.
     earlier = (option for _, options in invocation.earlier for option in options)
     values = {id(option.value) for option in (*earlier, *invocation.options)}
@@ -79,23 +76,21 @@ def could_hide_hazard(invocation: Invocation) -> str | None:
 
 
 def _operands_fit(part: SegmentBuilder, hazard: Hazard, operands: Sequence[str]) -> bool:
-    table = hazard.table
     count = len(operands)
-    if count < table.get("min_operands", 0) or count > table.get("max_operands", count):
+    if count < hazard.min_operands or count > hazard.max_operands:
         return False
-    if "skip_last" in table:
+    if hazard.skip_last:
         operands = operands[:-1]
-    if "operand" in table:
-        operands = [word for word in operands if re.fullmatch(table["operand"], word, re.DOTALL)]
+    if hazard.operand:
+        operands = [word for word in operands if re.fullmatch(hazard.operand, word, re.DOTALL)]
         if not operands:
             return False
-    return "place" not in table or any(_is_in_place(part, hazard, word) for word in operands)
+    return not hazard.place or any(_is_in_place(part, hazard, word) for word in operands)
 
 
 def _is_in_place(part: SegmentBuilder, hazard: Hazard, word: str) -> bool:
-    places, spared = hazard.table["place"].split(), hazard.table.get("not_place", "").split()
     fits = [
-        not found.places.isdisjoint(places) and found.places.isdisjoint(spared)
+        not found.places.isdisjoint(hazard.place) and found.places.isdisjoint(hazard.not_place)
         for found in part.locate("name", word)
     ]
     # Critical is denied outright, so it has to hold wherever the word may lead.
@@ -107,9 +102,9 @@ def _is_in_place(part: SegmentBuilder, hazard: Hazard, word: str) -> bool:
 def _could_fit(hazard: Hazard, word: str) -> bool:
     if not isinstance(word, DynamicArg):
         return False
-    if "min_operands" in hazard.table and word.may_be_several:
+    if hazard.min_operands and word.may_be_several:
         return True
-    looks_at_text = "operand" in hazard.table or "place" in hazard.table
+    looks_at_text = bool(hazard.operand or hazard.place)
     return looks_at_text and is_unknown(word) and not word.is_id
 
 

@@ -45,7 +45,7 @@ def look_up(part: SegmentBuilder, word: str, ecosystem: str) -> tuple[str, Entry
                 FindingKind.UNKNOWN_PROGRAM,
             )
         )
-    elif ecosystem and ecosystem not in entry.words("ecosystem"):
+    elif ecosystem and ecosystem not in entry.ecosystem:
         part.findings.append(
             review_finding("package.download", f"runs a package named {name}", FindingKind.DOWNLOAD)
         )
@@ -58,9 +58,7 @@ def look_up(part: SegmentBuilder, word: str, ecosystem: str) -> tuple[str, Entry
 def _is_trusted_folder(part: SegmentBuilder, folder: str, entry: Entry | None) -> bool:
     if folder in part.shell.catalog.conventions["programs"]["system_folders"].split():
         return True
-    return is_tool_folder(
-        part, folder, is_launcher=entry is not None and "in_project" in entry.table
-    )
+    return is_tool_folder(part, folder, is_launcher=entry is not None and entry.in_project)
 
 
 def is_tool_folder(part: SegmentBuilder, folder: str, is_launcher: bool = False) -> bool:

@@ -46,8 +46,8 @@ def run(part: SegmentBuilder, words: Sequence[str], ecosystem: str = "") -> None
         part.findings.append(streams.DOWNLOADED)
     part.depth += 1
     name, entry = look_up(part, words[0], ecosystem)
-    if entry and "means" in entry.table:
-        name, *more = entry.text("means").split()
+    if entry and entry.means:
+        name, *more = entry.means.split()
         entry, arguments = part.shell.catalog.entry(name), [*more, *words[1:]]
     else:
         arguments = list(words[1:])
@@ -85,7 +85,7 @@ def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: 
     entry, arguments = invocation.entry, invocation.arguments
     part.shell.budget.spend(words=length + len(invocation.options))
     tool_words: Sequence[str] = ()
-    if "runs" in entry.table and _is_tool_call(part, invocation):
+    if entry.runs and _is_tool_call(part, invocation):
         tool_words = arguments[invocation.first_operand :]
         invocation = Invocation(entry.root, arguments[: invocation.first_operand])
         invocation.rest = tool_words
@@ -110,7 +110,7 @@ def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: 
         from optimizer.risk.tasks import read_steps
 
         read_steps(part, invocation, tool_words[0])  # A script of that name would come first.
-        run(part, tool_words, entry.text("runs"))
+        run(part, tool_words, entry.runs)
     else:
         _run_operands(part, invocation)
     for finding in part.findings[first_finding:]:
@@ -135,7 +135,7 @@ def _is_tool_call(part: SegmentBuilder, invocation: Invocation) -> bool:
     if entry.roles != ["task"] or not invocation.operands:
         return False
     tool = part.shell.catalog.entry(invocation.operands[0])
-    return tool is not None and entry.text("runs") in tool.words("ecosystem")
+    return tool is not None and entry.runs in tool.ecosystem
 
 
 def _keep_to_project(part: SegmentBuilder, entry: Entry) -> None:
@@ -153,15 +153,13 @@ def _only_asks_for_help(invocation: Invocation) -> bool:
     entry, given = invocation.entry, invocation.arguments[len(invocation.subcommands) :]
     if len(given) != 1 or given[0] is not invocation.arguments[-1]:
         return False
-    return given[0] in entry.words("help") or given[0] in entry.words("version")
+    return given[0] in entry.help or given[0] in entry.version
 
 
 def _note_entry(part: SegmentBuilder, invocation: Invocation) -> None:
     entry, findings = invocation.entry, part.findings
     if entry.is_known:
-        findings.append(
-            Finding(entry.id, entry.grade, entry.effects, entry.reason, entry.text("safer"))
-        )
+        findings.append(Finding(entry.id, entry.grade, entry.effects, entry.reason, entry.safer))
     lacks_subcommand = entry.has_children and invocation.operands and not entry.roles
     if lacks_subcommand or not entry.is_known:
         named = " ".join((entry.name, *invocation.operands[:1]))
@@ -173,7 +171,7 @@ def _note_entry(part: SegmentBuilder, invocation: Invocation) -> None:
     if invocation.unclear:
         reason = f"with {invocation.unclear}, it is unclear what {entry.name} runs"
         findings.append(review_finding("option.unclear", reason))
-    if "strict" in entry.table or (invocation.rest and entry.roles[-1] != "program"):
+    if entry.strict or (invocation.rest and entry.roles[-1] != "program"):
         for option in invocation.options:
             if option.role == "unknown" or not option.is_exact:
                 reason = f"{option.name} is not known to be harmless for {entry.name}"
@@ -195,7 +193,7 @@ def _run_hazards(
     part: SegmentBuilder, entry: Entry, options: list[Option], invocation: Invocation
 ) -> list[Option]:
     """Grade the hazards that are set off, and return the options that decide the mode."""
-    modes = [option for option in options if option.name in entry.words("modes")]
+    modes = [option for option in options if option.name in entry.modes]
     names = {option.name for option in options}
     is_parent = entry is not invocation.entry
     for hazard in entry.hazards:
@@ -206,7 +204,7 @@ def _run_hazards(
             modes += [option for option in options if option.name in hazard.unless]
             continue
         before = len(part.findings)
-        if "grade" in hazard.table:
+        if hazard.has_grade:
             part.findings.append(finding_of(hazard))
         for option in given:
             _run_value(part, hazard, option, invocation)
@@ -230,9 +228,9 @@ def _run_value(
 
 def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
     entry, operands = invocation.entry, invocation.operands
-    if "elsewhere" in entry.table:
+    if entry.elsewhere:
         part.folders = ()
-    if "language" in entry.table:
+    if entry.language:
         from optimizer.risk.scripts import run_scripts
 
         run_scripts(part, invocation)
@@ -251,7 +249,7 @@ def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
         _run_rest(part, invocation)
     else:
         part.printer = invocation
-        if "input" in entry.table and all(o.role != "shell" for o in invocation.options):
+        if entry.input and all(o.role != "shell" for o in invocation.options):
             _run_input(part, invocation)
 
 
@@ -259,7 +257,7 @@ def _run_input(part: SegmentBuilder, invocation: Invocation) -> None:
     """Given no command, `ssh host` and `redis-cli` take theirs from their input."""
     entry, stdin = invocation.entry, part.stdin
     text = stdin.value if stdin else None
-    if entry.text("input") == "shell":
+    if entry.input == "shell":
         if stdin and stdin.is_download:
             part.findings.append(streams.DOWNLOADED)
     elif text:
@@ -280,9 +278,9 @@ def _run_rest(part: SegmentBuilder, invocation: Invocation) -> None:
     if role == "shell":
         _run_joined(part, words)
     elif role == "command":
-        fed = streams.with_input(part, invocation) if "feeds" in entry.table else words
-        _run_inner(part, fed, entry.text("runs"))
-    elif "language" not in entry.table:
+        fed = streams.with_input(part, invocation) if entry.feeds else words
+        _run_inner(part, fed, entry.runs)
+    elif not entry.language:
         part.findings.append(program_file(words[0]))
 
 

@@ -28,13 +28,11 @@ def run_scripts(part: SegmentBuilder, invocation: Invocation) -> None:
     roles = invocation.operand_roles
     scripts += [word for role, word in zip(roles, operands, strict=False) if role == "script"]
     is_file = bool(rest) and entry.roles[len(operands)] == "program" and not scripts
-    if is_file and invocation.has(entry.words("script_flag")):
+    if is_file and invocation.has(frozenset([entry.script_flag])):
         scripts, is_file = [rest[0]], False
     for script in scripts:
-        _run_script(
-            part, invocation, script, part.stdin if entry.text("language") == "shell" else None
-        )
-    only_parses = invocation.has(entry.words("parse_only"))
+        _run_script(part, invocation, script, part.stdin if entry.language == "shell" else None)
+    only_parses = invocation.has(entry.parse_only)
     if is_file and rest[0] not in _STDIN_NAMES:
         if is_fetched(part, rest[0]):
             _report(part, invocation, {"downloaded"})
@@ -43,8 +41,8 @@ def run_scripts(part: SegmentBuilder, invocation: Invocation) -> None:
                 _ACTIVATES if _is_activation(part, rest) else program_file(rest[0])
             )
     names_input = is_file and (rest[0] in _STDIN_NAMES or invocation.has(_STDIN_FLAG))
-    reads_input = "script_on_stdin" in entry.table and (names_input or not (scripts or is_file))
-    if reads_input and not (only_parses and entry.text("language") == "shell"):
+    reads_input = entry.script_on_stdin and (names_input or not (scripts or is_file))
+    if reads_input and not (only_parses and entry.language == "shell"):
         _run_input(part, invocation)
 
 
@@ -59,12 +57,12 @@ def _run_script(
     part: SegmentBuilder, invocation: Invocation, script: str, stdin: Stream | None
 ) -> None:
     entry = invocation.entry
-    if is_unknown(script) or (isinstance(script, DynamicArg) and entry.text("language") != "jq"):
+    if is_unknown(script) or (isinstance(script, DynamicArg) and entry.language != "jq"):
         if not script.isdigit():
             part.findings.append(at_run_time(script))
         if is_fetched(part, script):
             _report(part, invocation, {"downloaded"})
-    if entry.text("language") == "shell":
+    if entry.language == "shell":
         part.run_text(script, stdin)
     else:
         part.shell.budget.spend(characters=4 * len(script))

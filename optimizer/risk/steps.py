@@ -35,6 +35,8 @@ class Steps:
         self._has_known_work = False
         self._unseen_code = 0
         self._functions: set[str] = set()
+        self.text = ""
+        """The script's own text, if it has only one step."""
         self.took_arguments = False
         """Whether the script's arguments reach a known program, which has graded them."""
 
@@ -52,6 +54,7 @@ class Steps:
             self._part.is_self_contained = False
         else:
             shell.graded_steps.clear()
+        self.text = steps[0].text if len(steps) == 1 else ""
         fresh = [step for step in steps if (step, self._part.aim) not in shell.graded_steps]
         shell.graded_steps.update((step, self._part.aim) for step in fresh)
         self._has_known_work = self._has_known_work or len(fresh) < len(steps)
@@ -190,7 +193,7 @@ def _is_settled(finding: Finding, segment: Segment, runs_unseen_code: bool) -> b
         return False
     invocation = segment.layers[-1].invocation if segment.layers else None
     if finding.kind is FindingKind.VARIABLE_USED:
-        return not (invocation and invocation.entry.text("prints") == "arguments")
+        return not (invocation and invocation.entry.prints == "arguments")
     if finding.kind is FindingKind.COMPUTED:
         return invocation is not None or runs_unseen_code or not segment.layers
     if finding.kind is FindingKind.SCRIPT_NAME:

@@ -86,7 +86,7 @@ def prints_check_output(part: SegmentBuilder, stdin: Stream | None) -> bool:
     ):
         return True
     invocation = part.layers[-1].invocation if part.layers else None
-    passes_on = invocation is not None and invocation.entry.text("prints") in ("input", "lines")
+    passes_on = invocation is not None and invocation.entry.prints in ("input", "lines")
     reads_files = any(access.role == "read" for access in part.accesses)
     return passes_on and not reads_files and stdin is not None and stdin.is_from_check
 
@@ -98,10 +98,10 @@ def _is_download(findings: list[Finding], stdin: Stream | None) -> bool:
 
 def _printed(part: SegmentBuilder, invocation: Invocation, stdin: Stream | None) -> str | None:
     """What a command prints, where its entry's `prints` key and its arguments tell."""
-    kind, arguments = invocation.entry.text("prints"), invocation.arguments
-    if invocation.has(invocation.entry.words("names_with")):
+    kind, arguments = invocation.entry.prints, invocation.arguments
+    if invocation.has(invocation.entry.names_with):
         kind = "names"
-    elif any(o.name in invocation.entry.words("prints_unless") for o in invocation.options):
+    elif any(o.name in invocation.entry.prints_unless for o in invocation.options):
         return None
     if kind == "arguments":
         text = " ".join(invocation.operands)

@@ -15,12 +15,14 @@ from optimizer.risk.steps import Steps, has_word, words_in
 from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 from optimizer.workspace import NOWHERE
 
+_LONGEST_SHOWN = 60
+
 
 def run_tasks(part: SegmentBuilder, invocation: Invocation) -> None:
     """Grade the scripts that `invocation` names, and the arguments passed on to them."""
     entry, catalog, operands = invocation.entry, part.shell.catalog, invocation.operands
-    if "task" in entry.table:
-        names, passed = [entry.text("task")], operands
+    if entry.task:
+        names, passed = [entry.task], operands
     elif entry.roles == ["task..."]:
         for setting in filter(variables.is_assignment, operands):
             variables.export_assignment(part, setting)
@@ -29,6 +31,7 @@ def run_tasks(part: SegmentBuilder, invocation: Invocation) -> None:
         names, passed = named or [""], []
     else:
         names, passed = operands[:1], operands[1:]
+    passed = passed[1:] if passed[:1] == ["--"] else passed
     unchecked = [option.name for option in invocation.options if option.role == "unknown"]
     for name in names:
         steps = read_steps(part, invocation, name, passed)
@@ -42,7 +45,7 @@ def read_steps(
     part: SegmentBuilder, invocation: Invocation, name: str, passed: Sequence[str] = ()
 ) -> Steps | None:
     """Raise the grade to what the script `name` does. None if no manifest defines it."""
-    shell, runner = part.shell, invocation.entry.text("tasks")
+    shell, runner = part.shell, invocation.entry.tasks
     if runner == "by-name" or shell.workspace == NOWHERE or isinstance(name, DynamicArg):
         return None
     from optimizer.tasks import steps_of
@@ -69,8 +72,8 @@ def _packages(invocation: Invocation) -> tuple[str, ...]:
     entry, options = invocation.entry, invocation.options
     if picked := tuple(option.value or "*" for option in options if option.role == "package"):
         return picked
-    picks_all = any(option.name in entry.words("every_package") for option in options)
-    return ("*",) if picks_all or "all_packages" in entry.table else ()
+    picks_all = any(option.name in entry.every_package for option in options)
+    return ("*",) if picks_all or entry.all_packages else ()
 
 
 def _script_finding(part: SegmentBuilder, name: str, steps: Steps | None) -> Finding:
@@ -79,7 +82,7 @@ def _script_finding(part: SegmentBuilder, name: str, steps: Steps | None) -> Fin
         return at_run_time(name)
     runs = f"runs the project script {name}" if name else "runs the default target"
     if steps and steps.is_plain:
-        reason = f"{runs}, whose steps permopt knows"
+        reason = f"{runs}: {steps.text}" if 0 < len(steps.text) <= _LONGEST_SHOWN else runs
         return Finding("project-script.check", Grade.CHECK, (Effect.EXEC,), reason)
     finding = _by_name(part.shell.catalog, name, runs)
     if steps is None and finding.grade is Grade.CHECK and part.aim and not _builds(name):

@@ -133,7 +133,7 @@ class Segment(NamedTuple):
             if access.role not in ("name", "read") and Place.NULL not in access.places
         ]
         entries = [layer.invocation.entry for layer in self.layers if layer.invocation]
-        if any(entry.id == finding.id and "tidies" in entry.table for entry in entries):
+        if any(entry.id == finding.id and entry.tidies for entry in entries):
             return True
         owners = [f"{entry.id}." for entry in entries if entry.changes_its_operands]
         is_path = finding.kind is FindingKind.PATH and Effect.READ_LOCAL not in finding.effects

@@ -28,7 +28,7 @@ _FILE_NAMES = {
     "deno.json": ("deno.json", "deno.jsonc"),
 }
 _NOT_SEARCHED = (".git", ".claude", "node_modules", ".venv", "venv", "target", "__pycache__")
-_MOST_FOLDERS = 50_000
+_MOST_FOLDERS = 200_000
 
 Memory = dict[Hashable, Any]
 """What has been read from disk. Whoever keeps one sees no later change there."""
@@ -72,7 +72,7 @@ def _folders_by_runner(root: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for count, (folder, below, files) in enumerate(os.walk(native(root))):
         if count > _MOST_FOLDERS:
-            raise PermoptError(f"{root} has more than {_MOST_FOLDERS:,} folders to search.")
+            break
         names = {name.lower() for name in (*below, *files)}
         # A worktree inside the repository holds the same manifests again.
         is_checkout = count > 0 and ".git" in files

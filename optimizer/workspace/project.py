@@ -2,12 +2,14 @@
 
 import os
 import posixpath
+import re
 
 from optimizer.workspace import NOWHERE, Workspace
 from optimizer.workspace.paths import home_folder, is_within, native, portable
 from optimizer.workspace.places import Place, places_of
 
 _LONGEST_POINTER = 8192
+_HOME = r"(?:(?:/mnt)?/[a-z]|/var)?/(?:(?:home|Users)/[^/]+|root(?![^/]))"
 
 
 def workspace_of(cwd: str, home: str | None = None) -> Workspace:
@@ -29,6 +31,23 @@ def workspace_for_grading(cwd: str) -> Workspace:
     """The workspace around `cwd`, or a stand-in where that is no project, such as at home."""
     workspace = workspace_of(cwd)
     return workspace if Place.PROJECT in places_of(workspace.cwd, workspace) else NOWHERE
+
+
+def is_present(root: str) -> bool:
+    """Whether the project's folder is on this machine. `/` stands for no folder at all."""
+    return root != "/" and os.path.isdir(native(root))
+
+
+def home_around(folder: str) -> str:
+    """The home that `folder` lies in. A history may come from a machine with another one."""
+    match = None if is_within(folder, home_folder()) else re.match(_HOME, folder)
+    return match[0] if match else home_folder()
+
+
+def is_home_or_above(folder: str) -> bool:
+    """Whether `folder` is somebody's home, or a folder that holds one."""
+    below = (folder, f"{folder.rstrip('/')}/someone", f"{folder.rstrip('/')}/home/someone")
+    return is_within(home_folder(), folder) or any(re.fullmatch(_HOME, each) for each in below)
 
 
 def checkout_of(folder: str, home: str) -> str | None:

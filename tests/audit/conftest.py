@@ -10,6 +10,7 @@ from optimizer.audit.fix import plan_fix
 from optimizer.catalog import Grade
 from optimizer.changes import commit
 from optimizer.history import Call, Outcome
+from optimizer.rules import Mode
 from optimizer.workspace.paths import portable
 
 DAY = 86_400
@@ -41,7 +42,9 @@ class Shop:
             name = str(next(self._ids))
             where = (folder, folder, folder)
             self.calls.append(
-                Call(name, "Bash", command, name, day * DAY, *where, "default", Outcome.RAN, False)
+                Call(
+                    name, "Bash", command, name, day * DAY, *where, Mode.DEFAULT, Outcome.RAN, False
+                )
             )
 
     def audit(self):

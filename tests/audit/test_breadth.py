@@ -1,6 +1,7 @@
 import pytest
 
 from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.rules import prefix_rule
 from optimizer.audit import Severity, high_findings
 from optimizer.catalog import Grade
 from optimizer.engine.fences import fence
@@ -53,9 +54,9 @@ def test_the_witness_gets_past_the_users_own_rules(shop):
 def test_rules_behind_their_fences_raise_only_notes(shop):
     classifier, allow, ask = shop.audit().projects[0].classifier, [], {}
     for words in ("go test", "go vet", "git log", "git diff", "gh pr view", "pytest", "git add"):
-        if fenced := fence(f"Bash({words} *)", words.split()[0], Grade.EDIT, classifier):
+        if fenced := fence(prefix_rule(words), Grade.EDIT, classifier, words.split()[0]):
             allow.append(f"Bash({words} *)")
-            ask |= dict.fromkeys(fenced.fences)
+            ask |= dict.fromkeys(each.rule.text for each in fenced.fences)
     shop.write(allow=allow, ask=list(ask))
     assert len(allow) >= 5
     assert {finding.severity for finding in shop.findings()} == {Severity.NOTE}

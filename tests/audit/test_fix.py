@@ -28,7 +28,7 @@ def test_a_fix_survives_workers_that_do_not_fork(shop, monkeypatch):
     def through_pickle(function, items, workers):
         return nullcontext(map(pickle.loads(pickle.dumps(function)), items))
 
-    monkeypatch.setattr("optimizer.recommend.cases.in_workers", through_pickle)
+    monkeypatch.setattr("optimizer.recommend.extract.in_workers", through_pickle)
     shop.write(allow=["Bash(npm *)"])
     shop.ran("npm publish", times=2)
     assert shop.fix().cost == 2

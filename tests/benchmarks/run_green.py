@@ -49,7 +49,7 @@ def check_entry(name, baseline, catalog, tools=()):
     """Try every line for the entry `name` that `catalog` grades `read`."""
     entry = commands.find_entry(catalog, name)
     program = entry.root.name
-    names = [program, *entry.root.text("aliases").split()]
+    names = [program, *entry.root.aliases]
     installed = next((n for n in names if shutil.which(n, path=sandbox.search_path(tools))), None)
     result = Result(name, skipped=not installed)
     if not installed:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from optimizer.agents.claude.rules import prefix_rule
 from optimizer.catalog import Catalog, Grade
 from optimizer.engine.fences import fence
 from optimizer.risk import Classifier
@@ -25,4 +26,4 @@ CLASSIFIER = Classifier(Catalog.builtin())
 def test_a_check_that_another_goal_can_follow_gets_no_wildcard(check, further_goal):
     assert CLASSIFIER.classify(check).grade is Grade.CHECK
     assert CLASSIFIER.classify(f"{check} {further_goal}").grade > Grade.EDIT
-    assert fence(f"Bash({check} *)", check.split()[0], Grade.EDIT, CLASSIFIER) is None
+    assert fence(prefix_rule(check), Grade.EDIT, CLASSIFIER, check.split()[0]) is None

@@ -29,7 +29,7 @@ def test_entries_are_added_and_overridden_and_keep_their_hazards(configure):
 
 def test_a_declared_wrapper_is_seen_through(configure):
     commands = ("shrinkout git clean -fdx", "shrinkout ls")
-    assert grades(configure(), *commands) == "review review"
+    assert grades(configure(), *commands) == "destructive review"
     assert grades(configure('wrappers = ["shrinkout"]'), *commands) == "destructive read"
 
 

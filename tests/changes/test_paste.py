@@ -2,9 +2,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from optimizer.agents.claude.settings import Decision, parse_settings
+from optimizer.agents.claude.settings import parse_settings
 from optimizer.changes import Paste, PasteStep, add_rule, paste_instructions, remove_rule
 from optimizer.errors import SettingsError
+from optimizer.rules import Decision
 
 FULL = """{
   "permissions": {

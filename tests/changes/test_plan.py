@@ -4,9 +4,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from optimizer.agents.claude.settings import Decision, parse_settings
+from optimizer.agents.claude.settings import parse_settings
 from optimizer.changes import Edit, add_rule, plan, plan_edits, plan_file, remove_rule
 from optimizer.errors import SettingsError
+from optimizer.rules import Decision
 
 FULL = """{
     "model":   "opus",

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from optimizer.hook.main import reply_to
+from tests.hook.harness import decision_in, event_for
 from tests.support import run, write_settings
 
 
@@ -27,7 +29,7 @@ def test_a_chain_names_its_only_gap_and_the_rule_that_would_close_it(explain, sh
         str(shop / ".claude/settings.json"),
         4,
     )
-    assert [each["rule"] for each in data["would_help"]] == ["Bash(shellcheck run.sh)"]
+    assert [each["rule"] for each in data["would_help"]] == ["Bash(shellcheck *)"]
 
 
 @pytest.mark.parametrize(
@@ -111,3 +113,33 @@ def test_an_installed_hook_has_its_say(shop):
     assert decisions() == ["ask", "allow", "ask"]
     run("hook", "install", "--scope", "project", "--yes")
     assert decisions() == ["allow", "ask", "deny"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "wc -l $(git ls-files src)",
+        "wc -l $(echo conf/hosts)",
+        "cat conf/hosts",
+        "cd ~/.ssh && cat config && cd {shop} && cat config",
+        "git reset --hard",
+        "rm -rf ~",
+        "frobnicate",
+    ],
+)
+def test_explain_says_what_the_installed_hook_does(shop, command):
+    (shop / "conf").symlink_to("/etc")
+    command = command.format(shop=shop)
+    run("hook", "install", "--yes")
+    explained = json.loads(run("explain", "--json", command).stdout)
+    answer = decision_in(reply_to(event_for(command, shop), []))
+    assert (explained["decision"] if explained["cause"] == "hook" else None) == answer
+
+
+def test_two_parts_with_one_text_keep_their_own_grades(shop):
+    command = f"cd ~/.ssh && cat config && cd {shop} && cat config"
+    parts = json.loads(run("explain", "--json", command).stdout)["parts"]
+    assert [part["grade"] == "read" for part in parts if part["text"] == "cat config"] == [
+        False,
+        True,
+    ]

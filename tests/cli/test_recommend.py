@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from optimizer.history import scan
-from optimizer.recommend import cases, plan
+from optimizer.history import reader
+from optimizer.recommend import extract
 from tests.support import FIXTURES, calls, run, write_history, write_settings
 
 DEMO = (FIXTURES / "demo", "--days", "0")
@@ -15,15 +15,9 @@ TOKEN = "ghp_" + "a1" * 18
 
 @pytest.fixture
 def history(home, shop):
-    commands = (
-        "go test ./a",
-        "go test ./b",
-        "gh pr diff 1",
-        "npm test",
-        "git push",
-        "gh api user/1234",
-    )
-    write_history(home, calls(*commands, times=4, root=shop))
+    varied = (f"go test ./{name}" for name in "abcdefgh")
+    repeated = calls("gh pr diff 1", "npm test", "git push", "gh api user/1234", times=4, root=shop)
+    write_history(home, calls(*varied, root=shop) + repeated)
 
 
 def local_rules(shop):
@@ -67,7 +61,7 @@ def test_pasting_as_told_gives_valid_json_that_keeps_every_old_rule(history, sho
         path.write_text(content)
     pasted = paste(run().stdout, path)
     assert {"Bash(go test *)", "Bash(npm test)"} <= set(pasted["permissions"]["allow"])
-    assert "Bash(go *test*-*exec*)" in pasted["permissions"]["ask"]
+    assert "Bash(go test* -exec*)" in pasted["permissions"]["ask"]
     if "opus" in (content or ""):
         assert (pasted["model"], pasted["permissions"]["deny"]) == ("opus", ["Bash(rm *)"])
         assert "Bash(make lint)" in pasted["permissions"]["allow"]
@@ -75,18 +69,9 @@ def test_pasting_as_told_gives_valid_json_that_keeps_every_old_rule(history, sho
 
 def test_the_demo_gives_a_full_report_on_any_date():
     report = run(*DEMO).stdout
-    assert re.match(
-        r"\d+ safe rules would remove \d+ of your \d+ prompts \(\d+%, an estimate\)", report
-    )
-    for heading in (
-        "GREEN",
-        "YELLOW",
-        "NO RULE",
-        "WHAT IS LEFT",
-        "Backtest",
-        "Save this as",
-        "--trust edit",
-    ):
+    assert report.startswith("This history is from elsewhere")
+    assert re.search(r"\d+ rules would remove \d+ of your \d+ prompts", report)
+    for heading in ("GREEN", "YELLOW", "RED", "Still prompting", "Save this as"):
         assert heading in report
 
 
@@ -109,12 +94,8 @@ def test_json_has_the_promised_fields(history, shop):
     data = json.loads(run("--json").stdout)
     best = data["rules"][0]
     assert (best["rule"], best["grade"], best["tier"]) == ("Bash(go test *)", "check", "green")
-    assert (best["prompts_removed"], best["calls"], best["sessions"], len(best["fences"])) == (
-        8,
-        8,
-        4,
-        3,
-    )
+    assert (best["prompts_removed"], best["calls"], best["sessions"]) == (8, 8, 1)
+    assert best["fences"] == list(best["fence_reasons"])
     assert (best["file"], best["examples"][0]) == (
         str(shop / ".claude/settings.local.json"),
         "go test ./a",
@@ -130,7 +111,9 @@ def test_json_has_the_promised_fields(history, shop):
 
 
 def test_the_snippet_is_bare_json_for_one_project(home, shop):
-    write_history(home, calls("npm test", times=3, root=shop) + calls("make lint", times=9))
+    (home / "blog").mkdir()
+    elsewhere = calls("make lint", times=9, root=home / "blog")
+    write_history(home, calls("npm test", times=3, root=shop) + elsewhere)
     result = run("--snippet")
     assert json.loads(result.stdout) == {"permissions": {"allow": ["Bash(npm test)"]}}
     assert "--project" in result.stderr
@@ -246,10 +229,10 @@ def test_several_cores_give_the_same_report_as_one(method):
     code = f"""
 import multiprocessing, os
 from optimizer.cli import main
-import {scan.__name__} as scan, {cases.__name__} as cases, {plan.__name__} as plan
+import {reader.__name__} as reader, {extract.__name__} as extract
 multiprocessing.set_start_method({method!r})
 os.cpu_count = lambda: 2
-scan.BYTES_PER_PROCESS = cases.COMMANDS_PER_WORKER = plan.COMMANDS_PER_WORKER = 1
+reader.BYTES_PER_PROCESS = extract.COMMANDS_PER_WORKER = 1
 main()
 """
     output = subprocess.check_output([sys.executable, "-c", code, *DEMO, "--json"])
@@ -268,6 +251,6 @@ def test_ctrl_c_ends_cleanly(history, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("optimizer.cli.recommend.plan_for", interrupt)
+    monkeypatch.setattr("optimizer.recommend.pipeline.recommend", interrupt)
     result = run()
     assert (result.exit_code, result.stderr.strip()) == (130, "Stopped.")

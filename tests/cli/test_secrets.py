@@ -7,7 +7,7 @@ import pytest
 from optimizer.hook.main import reply_to
 from tests.hook.harness import event_for
 from tests.secret_shapes import SHAPES, drawn, shows
-from tests.support import calls, plan, rules_in, run, write_history, write_settings
+from tests.support import calls, report, rules_in, run, write_history, write_settings
 
 DRAWS = [drawn(shape, 0) for shape in SHAPES]
 TOKEN = drawn("@TOKEN", 0)[1]
@@ -78,15 +78,16 @@ def test_no_rule_holds_what_could_be_a_secret():
     def offered(name):
         history = calls(f"./bin/tool data/{name}", times=3)
         history += calls(f"https://{name}.example.test/", tool="WebFetch", times=3)
-        return len(plan(history).offers)
+        return len(report(history)["choices"])
 
     assert (offered("orders"), offered("q7xbkt2mzw9pd")) == (2, 0)
 
 
-def test_a_read_rule_may_hold_the_projects_name_but_no_other_id():
+def test_no_rule_holds_an_id_that_would_be_masked_into_wildcards():
     def rules(folder):
         command = f"cat /tmp/claude-1000/{folder}/tasks/a.output"
-        return rules_in(plan(calls(command, times=3, root=f"/work-area/{HEX}")))
+        return rules_in(report(calls(command, times=3, root=f"/work-area/{HEX}")))
 
-    assert rules(f"-work-area-{HEX}-a") == {f"Read(//tmp/claude-1000/-work-area-{HEX}-a/tasks/**)"}
+    assert rules("-shop") == {"Read(//tmp/claude-1000/-shop/tasks/**)"}
+    assert not rules(f"-work-area-{HEX}-a")
     assert not rules(HEX[::-1])

@@ -4,11 +4,13 @@ import shlex
 from typing import NamedTuple
 
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.rules import prefix_rule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Entry, Grade
 from optimizer.catalog.inventory import example_arguments, sample_name
 from optimizer.catalog.options import Invocation
 from optimizer.engine.fences import Fenced, fence
+from optimizer.rules import Decision
 
 
 class Offered(NamedTuple):
@@ -28,7 +30,7 @@ def offered_rules(program, classifier):
         for prefix in sorted(sample_name(entry) + mode for mode in modes):
             lowest = classifier.classify(prefix).grade
             for trust in (each for each in (Grade.READ, Grade.CHECK, Grade.EDIT) if each >= lowest):
-                if fenced := fence(f"Bash({prefix} *)", program.name, trust, classifier):
+                if fenced := fence(prefix_rule(prefix), trust, classifier, program.name):
                     yield Offered(entry, prefix, f"Bash({prefix} *)", fenced, trust)
                     break
 
@@ -36,7 +38,8 @@ def offered_rules(program, classifier):
 def permissions_for(rule, fenced):
     rules = [WrittenRule(rule, Decision.ALLOW)] if rule else []
     return Permissions(
-        rules + [WrittenRule(text, Decision.ASK) for text in (fenced.fences if fenced else ())]
+        rules
+        + [WrittenRule(each.rule.text, Decision.ASK) for each in (fenced.fences if fenced else ())]
     )
 
 
@@ -44,7 +47,7 @@ def spelled_hazards(entry, prefix, trust):
     """A hazard above edit in every spelling, and one that only edits as its example has it."""
     for hazard in entry.hazards:
         example = example_arguments(entry, hazard)
-        has_grade = "grade" in hazard.table
+        has_grade = hazard.has_grade
         if example is None or hazard.takes == "output" or (has_grade and hazard.grade <= trust):
             continue
         yield f"{prefix} {example}"
@@ -53,7 +56,7 @@ def spelled_hazards(entry, prefix, trust):
         given = Invocation(entry, shlex.split(example)).options
         value = next((option.value for option in given if option.name in hazard.options), None)
         for name in hazard.options:
-            for words in _spellings(name, value, entry.style, hazard.table.get("shortest", "")):
+            for words in _spellings(name, value, entry.style, hazard.shortest):
                 yield f"{prefix} {shlex.join(words)} x"
                 yield f"{prefix} x {shlex.join(words)}"
                 yield f"{prefix} x -''{shlex.join([words[0][1:], *words[1:]])}"

@@ -3,6 +3,7 @@
 import pytest
 
 from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.rules import prefix_rule
 from optimizer.catalog import Catalog, Grade
 from optimizer.engine.fences import fence
 from optimizer.risk import Classifier
@@ -39,4 +40,4 @@ def test_the_check_has_rules_and_spellings_to_work_on():
 
 
 def test_a_rule_is_not_kept_behind_a_fence_that_catches_all_of_it():
-    assert fence("Bash(terraform fmt --check *)", "terraform", Grade.CHECK, CLASSIFIER) is None
+    assert fence(prefix_rule("terraform fmt --check"), Grade.CHECK, CLASSIFIER) is None

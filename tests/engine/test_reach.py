@@ -1,10 +1,11 @@
 import pytest
 
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Catalog, Grade
 from optimizer.engine.reach import bash_rule_in, reach, trials
 from optimizer.errors import PermoptError
 from optimizer.risk import Classifier
+from optimizer.rules import Decision
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def classifier():
     ],
 )
 def test_the_witness_is_matched_and_has_the_grade(classifier, content, least):
-    found = reach(f"Bash({content})", classifier)
+    found = reach(bash_rule_in(f"Bash({content})"), classifier)
     assert found.grade >= least
     assert bash_rule_in(f"Bash({content})").matches(found.witness)
     assert classifier.classify(found.witness).grade is found.grade
@@ -40,13 +41,13 @@ def test_the_witness_is_matched_and_has_the_grade(classifier, content, least):
 
 @pytest.mark.parametrize("content", ["pwd", "source *", "find . -name *"])
 def test_what_the_client_decides_by_itself_is_no_reach(classifier, content):
-    found = reach(f"Bash({content})", classifier)
+    found = reach(bash_rule_in(f"Bash({content})"), classifier)
     assert (found.grade, found.witness) == (Grade.READ, None)
 
 
 def test_an_ask_rule_shortens_the_reach(classifier):
     fence = WrittenRule("Bash(git *--output*)", Decision.ASK)
-    assert reach("Bash(git log *)", classifier, [fence]).grade < Grade.RISKY
+    assert reach(bash_rule_in("Bash(git log *)"), classifier, [fence]).grade < Grade.RISKY
 
 
 def test_trials_come_worst_first(classifier):
@@ -55,13 +56,13 @@ def test_trials_come_worst_first(classifier):
 
 
 @pytest.mark.parametrize("text", ["git log *", "Read(x)", "Bash("])
-def test_only_a_bash_rule_has_a_reach(classifier, text):
+def test_only_a_bash_rule_has_a_reach(text):
     with pytest.raises(PermoptError, match="not a Bash rule"):
-        reach(text, classifier)
+        bash_rule_in(text)
 
 
 @pytest.mark.parametrize("content", ["python3 *", "python -m *"])
 def test_a_witness_does_not_take_a_program_for_a_module(classifier, content):
-    found = reach(f"Bash({content})", classifier)
+    found = reach(bash_rule_in(f"Bash({content})"), classifier)
     assert found.grade >= Grade.DESTRUCTIVE
     assert not any(f"-m {program} " in found.witness for program in ("dd", "rm", "git"))

@@ -18,11 +18,13 @@ import pytest
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.rules import prefix_rule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Catalog
 from optimizer.catalog.grades import GRADES
 from optimizer.engine.fences import fence
 from optimizer.risk import Classifier
+from optimizer.rules import Decision
 from optimizer.workspace import NOWHERE
 from tests.engine.spellings import offered_rules, permissions_for
 
@@ -35,14 +37,16 @@ LOOK_ALIKES = [command for field in FIELDS for command in field["look_alikes"]]
 def fenced_rule(words):
     program = WANTED[words].get("program", words.split()[0])
     trust = GRADES[WANTED[words].get("trust", "check")]
-    return fence(f"Bash({words} *)", program, trust, CLASSIFIER)
+    return fence(prefix_rule(words), trust, CLASSIFIER, program)
 
 
 @cache
 def every_fence():
     offered = (o for p in CLASSIFIER.catalog.programs() for o in offered_rules(p, CLASSIFIER))
     found = [each.fenced for each in offered] + list(filter(None, map(fenced_rule, WANTED)))
-    return Permissions(WrittenRule(text, Decision.ASK) for each in found for text in each.fences)
+    return Permissions(
+        WrittenRule(f.rule.text, Decision.ASK) for each in found for f in each.fences
+    )
 
 
 @pytest.mark.parametrize("words", WANTED)

@@ -5,8 +5,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from optimizer.catalog import Grade
+from optimizer.engine.analysis import Analysis
 from optimizer.engine.project import open_project
-from optimizer.gate.symlinks import SymlinkResolver
+from optimizer.gate.options import Policy
 from optimizer.workspace.project import workspace_of
 from tests import support
 from tests.hook.harness import new_project, put
@@ -78,8 +79,8 @@ def approves(project):
     def decide(command, trust=Grade.EDIT, **permissions):
         put(project / ".claude/settings.json", {"permissions": permissions})
         opened = open_project(workspace_of(str(project)))
-        approver = opened.approver(SymlinkResolver(opened.workspace))
-        return approver.approves(command, opened.classifier.classify(command), trust)
+        answer = Analysis(opened, command, str(project)).hook_answer(Policy(trust))
+        return answer is not None and answer.decision == "allow"
 
     return decide
 

@@ -1,11 +1,7 @@
 import pytest
 
-from optimizer.catalog import Catalog
-from optimizer.gate.guard import Guard
-from optimizer.gate.symlinks import SymlinkResolver
-from optimizer.risk import Classifier
-from optimizer.workspace.project import workspace_of
-from tests.hook.harness import new_project
+from optimizer.hook.main import reply_to
+from tests.hook.harness import decision_in, event_for, new_project
 
 
 @pytest.fixture
@@ -14,14 +10,7 @@ def decide(home, monkeypatch):
     (project / "out").symlink_to(project / "src")
     (project / "dist").mkdir()
     (project / "dist/link").symlink_to(project / "src")
-    workspace = workspace_of(str(project))
-
-    def decision(command):
-        verdict = Classifier(Catalog.builtin(), workspace).classify(command)
-        alarm = Guard().alarm(verdict, SymlinkResolver(workspace))
-        return alarm and alarm.decision
-
-    return decision
+    return lambda command: decision_in(reply_to(event_for(command, project), ["--trust", "off"]))
 
 
 def test_tidying_does_not_ask(decide):

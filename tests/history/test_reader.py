@@ -11,10 +11,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from optimizer.agents.claude import records
 from optimizer.errors import HistoryError
-from optimizer.history import Call, Outcome, read_history, records, scan
+from optimizer.history import Call, Outcome, read_history, reader
 from tests.benchmarks.make_history import make_history
 from tests.history.logs import line, prompt, read, result, use, write
+from tests.support import calls, write_history
 
 REPOSITORY = Path(__file__).parents[2]
 SINCE = datetime(2026, 3, 10, tzinfo=UTC)
@@ -228,10 +230,10 @@ def test_progress_ends_at_the_total(tmp_path):
 
 POOLED = """
 import multiprocessing, os, sys
-from optimizer.history import read_history, scan
+from optimizer.history import read_history, reader
 alone = read_history(sys.argv[2:])
 multiprocessing.set_start_method(sys.argv[1])
-scan.BYTES_PER_PROCESS, os.cpu_count = 1, lambda: 2
+reader.BYTES_PER_PROCESS, os.cpu_count = 1, lambda: 2
 workers = set()
 pooled = read_history(
     sys.argv[2:], on_progress=lambda *_: workers.update(multiprocessing.active_children())
@@ -252,7 +254,7 @@ def test_an_interrupt_leaves_no_worker(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     make_history(tmp_path, 3)
-    monkeypatch.setattr(scan, "BYTES_PER_PROCESS", 1)
+    monkeypatch.setattr(reader, "BYTES_PER_PROCESS", 1)
     with pytest.raises(KeyboardInterrupt):
         read_history([str(tmp_path)], on_progress=interrupt)
     assert multiprocessing.active_children() == []
@@ -263,3 +265,17 @@ def test_the_demo_history():
     assert history.projects == ("/home/demo/forecast", "/home/demo/shop")
     assert (len({call.session for call in history.calls}), history.skipped_lines) == (12, 0)
     assert sum(call.outcome.refused for call in history.calls) == 2
+
+
+def test_the_one_call_after_a_mass_of_snapshots_is_found_without_holding_them(home):
+    session = home / ".claude/projects/shop/s0.jsonl"
+    session.parent.mkdir(parents=True)
+    snapshot = json.dumps({"type": "file-history-snapshot", "snapshot": "x" * 10_000})
+    session.write_text(f"{snapshot}\n" * 4000)
+    write_history(home, calls("npm test"))
+    tracemalloc.start()
+    history = read_history([str(session)])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [call.command for call in history.calls] == ["npm test"]
+    assert peak < session.stat().st_size / 2

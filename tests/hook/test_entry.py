@@ -3,9 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optimizer.agents.claude.hook_entry import Launch, group_for, installed_trust, launch_of
+from optimizer.agents.claude.hook_entry import Launch, group_for, installed_options, launch_of
 from optimizer.agents.claude.settings import Scope, parse_settings
-from optimizer.catalog import Grade
 
 
 def settings(scope, *launches, **more):
@@ -34,16 +33,18 @@ def test_other_hooks_are_not_taken_for_ours():
         assert launch_of(hook) is None
 
 
-def test_installed_trust_is_the_highest_that_is_in_force():
+def trusts(files):
+    return [options.trust for options in installed_options(files)]
+
+
+def test_only_the_hooks_that_the_client_runs_count_as_installed():
     read, edit = Launch.here("--trust", "read"), Launch.here("--trust", "edit")
     user = settings(Scope.USER, read)
-    assert installed_trust([settings(Scope.USER)]) is None
-    assert installed_trust([settings(Scope.LOCAL, edit), user]) is Grade.EDIT
-    gone = settings(Scope.LOCAL, edit._replace(python="/gone"))
-    assert installed_trust([gone, user]) is Grade.READ
+    assert trusts([settings(Scope.USER)]) == []
+    assert trusts([settings(Scope.LOCAL, edit), user]) == ["edit", "read"]
+    assert trusts([settings(Scope.LOCAL, edit._replace(python="/gone")), user]) == ["read"]
     for obstacle in (
         settings(Scope.LOCAL, disableAllHooks=True),
         settings(Scope.MANAGED, allowManagedHooksOnly=True),
-        parse_settings(b"{,", "broken.json"),
     ):
-        assert installed_trust([obstacle, user]) is None
+        assert trusts([obstacle, user]) == []

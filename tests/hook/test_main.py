@@ -1,4 +1,3 @@
-
 """The installed command, as a process."""
 
 import json

@@ -4,20 +4,18 @@ from rich.text import Text
 
 from optimizer.agents.claude.settings import Scope
 from optimizer.catalog import Grade
-from optimizer.recommend.candidates import Candidate
-from optimizer.report.recommend.rules import project_names
+from optimizer.engine.replay import Candidate
 from optimizer.report.rows import Column, Rows
+from optimizer.report.tables import project_names
 from optimizer.report.terminal import shortened, wrapped
-from tests.support import FIXTURES, calls, run, write_history
+from tests.support import calls, run, write_history
 
 
 def table_lines(lead, notes=()):
     out = Console(width=60, color_system=None)
     rows = Rows(Text("Title"), [Column("Removes"), Column("Grade", "<")])
     rows.add(1, Text(lead), [Text("12"), Text("read")], [*map(Text, notes)])
-    with out.capture() as capture:
-        rows.print(out)
-    return capture.get().splitlines()[2:]
+    return [line.plain for line in rows.lines(out)[2:]]
 
 
 def test_a_rule_that_is_a_little_too_long_keeps_its_figures_beside_it():
@@ -61,20 +59,38 @@ def test_projects_of_one_name_are_told_apart():
 
 def test_a_withheld_rule_takes_one_line_and_needs_a_witness_that_says_something(home):
     write_history(home, calls("git push origin a", "gh pr create --fill", times=3))
-    table = next(part for part in run().stdout.split("\n\n") if part.startswith("NO RULE"))
+    table = next(part for part in run().stdout.split("\n\n") if part.startswith("RED"))
     assert [" ".join(line.split()) for line in table.splitlines()[1:]] == [
-        "Bash(git push *) 3 red git push --force",
-        "1 more: see --all",
+        "Bash(git push *) 3 git push --force",
+        "and 1 more: --all",
     ]
     assert "Bash(gh pr create *)" in run("--all").stdout
 
 
-def test_edit_rules_have_a_legend(home):
-    write_history(home, calls("git add a", "go vet", times=3))
-    assert "An edit is yellow" in run("--trust", "edit").stdout
-    assert "An edit is yellow" not in run().stdout
-
-
-def test_a_narrow_table_still_shows_the_sessions(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-    assert "9 sessions: go test ./..." in run(str(FIXTURES / "demo"), "--days", "0").stdout
+@pytest.mark.parametrize("columns", [80, 120])
+def test_a_long_report_has_a_row_for_each_rule_in_fifty_lines(home, shop, columns):
+    programs = (
+        "go test",
+        "go vet",
+        "npx jest",
+        "npx vitest run",
+        "pytest",
+        "bun test",
+        "gh pr view",
+    )
+    others = (
+        "git push",
+        "git pull",
+        "rm -rf src",
+        "ssh a",
+        "gh api x -f a=b",
+        "frob",
+        "echo $(pwd)",
+    )
+    history = [c for n in range(9) for p in programs for c in calls(f"{p} t{n}", root=shop)]
+    write_history(home, history + calls(*others, times=3, root=shop))
+    top, _, rest = run(columns=columns).stdout.partition("Save this as")
+    assert len(top.splitlines()) <= 50
+    assert max(map(len, (top + rest).splitlines())) <= columns
+    assert all(f"Bash({program} *)" in top for program in programs)
+    assert "rewrites snapshots" in top + rest

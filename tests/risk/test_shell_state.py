@@ -3,7 +3,7 @@
 import pytest
 
 from optimizer.catalog import Catalog, Grade
-from optimizer.risk import Classifier, budget
+from optimizer.risk import Classifier, state
 from optimizer.workspace import Workspace
 
 SHOP = Workspace("/home/u/shop", "/home/u/shop", "/home/u")
@@ -114,7 +114,7 @@ def test_remembered_parts_change_no_grade():
 
 
 def test_a_remembered_part_does_not_use_up_an_old_budget(monkeypatch):
-    monkeypatch.setattr(budget, "MAX_STEPS", 50)
+    monkeypatch.setattr(state, "MAX_STEPS", 50)
     memory = {}
     assert {grade_of("git ls-files | xargs wc -l", memory) for _ in range(200)} == {Grade.READ}
 
@@ -125,7 +125,7 @@ def test_a_remembered_part_does_not_use_up_an_old_budget(monkeypatch):
     ids=["steps", "length", "expansion"],
 )
 def test_a_red_command_beside_an_oversized_stretch_is_reported(oversized, monkeypatch):
-    monkeypatch.setattr(budget, "MAX_STEPS", 5_000)
+    monkeypatch.setattr(state, "MAX_STEPS", 5_000)
     assert grade_of(oversized) is Grade.REVIEW
     assert grade_of(f"git reset --hard\n{oversized}") is Grade.DESTRUCTIVE
     assert grade_of(f"{oversized}\ngit reset --hard") is Grade.DESTRUCTIVE

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from optimizer.agents.claude.hook import EVENT
 from optimizer.agents.claude.settings import Scope, SettingsFile
-from optimizer.catalog.grades import GRADES, Grade
-from optimizer.gate.options import EVENT, Options
+from optimizer.gate.options import HookOptions
 from optimizer.workspace.folders import package_folder
 
 KEYS = ("hooks", EVENT)
@@ -68,9 +68,9 @@ class Launch(NamedTuple):
         return f"[ -x {python} ] && [ -f {main} ] && exec {shlex.join(self.argv)}{_IF_MOVED}"
 
     @property
-    def options(self) -> Options:
+    def options(self) -> HookOptions:
         """What the hook will make of `words`."""
-        return Options(self.words)
+        return HookOptions(self.words)
 
     @property
     def exists(self) -> bool:
@@ -124,7 +124,7 @@ def switched_off_by(files: Iterable[SettingsFile], scope: Scope) -> tuple[str, s
     return None
 
 
-def installed_options(files: Iterable[SettingsFile]) -> list[Options]:
+def installed_options(files: Iterable[SettingsFile]) -> list[HookOptions]:
     """The options of each of permopt's hooks that the client runs under these settings."""
     files = tuple(files)
     return [
@@ -134,14 +134,6 @@ def installed_options(files: Iterable[SettingsFile]) -> list[Options]:
         for launch in launches
         if launch.exists and not switched_off_by(files, file.scope)
     ]
-
-
-def installed_trust(files: Iterable[SettingsFile]) -> Grade | None:
-    """The highest trust at which the hook approves under these settings, if it does at all."""
-    files = tuple(files)
-    if any(file.is_dropped for file in files):
-        return None
-    return max((GRADES[options.trust] for options in installed_options(files)), default=None)
 
 
 def _list_at(table: object, key: str) -> list[Any]:

@@ -15,9 +15,10 @@ from optimizer.agents.claude.reading.spellings import (
 )
 from optimizer.agents.claude.reading.steps import ReadCommand, Reading
 from optimizer.agents.claude.ruling import Cause, LiftedBy, Obstacle, PartRuling, Ruling
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.errors import ShellSyntaxError
 from optimizer.light_typing import NamedTuple
+from optimizer.rules import Decision, Mode
 from optimizer.shell import Script, parse
 from optimizer.workspace import Workspace
 
@@ -25,7 +26,6 @@ __all__ = ["MODELLED_VERSION", "Cause", "PartRuling", "Ruling", "judge"]
 
 _NO_RULE = Obstacle(Cause.NO_RULE, "It is not built in, and no rule allows it.", clearable=True)
 _BUILT_IN = Cause.BUILT_IN, "The client knows that it only reads."
-_ALLOW, _ASK, _DENY = Decision.ALLOW, Decision.ASK, Decision.DENY  # Enum look-ups are slow.
 _SPECIAL_VARIABLES = ("$?", "$$", "$#", "$-")
 
 
@@ -44,7 +44,7 @@ def judge(
     command: str,
     permissions: Permissions,
     workspace: Workspace,
-    mode: str = "default",
+    mode: Mode = Mode.DEFAULT,
     script: Script | None = None,
 ) -> Ruling:
     """The client's ruling on `command`, by its text alone. `script` is its tree, if at hand.
@@ -52,7 +52,7 @@ def judge(
     `workspace.root` is the client's working directory. In auto mode, ask means that the client's
     classifier decides.
     """
-    if mode == "auto":
+    if mode == Mode.AUTO:
         permissions = permissions.in_auto_mode
     try:
         script = parse(command) if script is None else script
@@ -60,7 +60,9 @@ def judge(
         syntax = Obstacle(Cause.SYNTAX, f"It does not parse: {error}.", LiftedBy.EXACT_RULE)
         found = _Findings((), [syntax, *_caught(spellings_in(command), permissions)])
     else:
-        found = _examine(command, script, permissions, workspace, mode in ("acceptEdits", "auto"))
+        found = _examine(
+            command, script, permissions, workspace, mode in (Mode.ACCEPT_EDITS, Mode.AUTO)
+        )
     if permissions.restricts_commands:
         found.obstacles.extend(_caught_whole(command.strip(), found, permissions))
     if not found.obstacles:
@@ -68,8 +70,8 @@ def judge(
     ruling = _lifted(
         command.strip().removeprefix(f"cd {workspace.cwd} && "), found, permissions, mode
     )
-    if mode == "dontAsk" and ruling.decision is _ASK:
-        return ruling._replace(decision=_DENY)
+    if mode == Mode.DONT_ASK and ruling.decision is Decision.ASK:
+        return ruling._replace(decision=Decision.DENY)
     return ruling
 
 
@@ -112,7 +114,7 @@ def _leans_on_tool(
     parts: list[PartRuling], all_facts: list[ProgramFacts], permissions: Permissions
 ) -> bool:
     """Whether some part runs only because a rule allows all of Bash."""
-    whole_tool = permissions.bash[_ALLOW].whole_tool
+    whole_tool = permissions.bash[Decision.ALLOW].whole_tool
     return whole_tool is not None and any(
         part.rule is whole_tool and not facts.built_in
         for part, facts in zip(parts, all_facts, strict=True)
@@ -120,7 +122,11 @@ def _leans_on_tool(
 
 
 def _leaves_list_open(stops: list[tuple[list[Obstacle], ProgramFacts]]) -> bool:
-    """A lone part that the client's checks on files stop settles the list; any other does not."""
+    """Whether an exact rule for the whole list is still tried, given the parts that are stopped.
+
+    It is for `make; npm test`, where a part lacks a rule. It is not for `make; cp -r a b` under
+    `Bash(make *)`, where the only obstacle is the client's check on one part's files.
+    """
     if len(stops) != 1:
         return bool(stops)
     obstacles, facts = stops[0]
@@ -133,7 +139,7 @@ def _examine_part(
 ) -> tuple[PartRuling, list[Obstacle]]:
     command, permissions = step.command, checks.permissions
     texts = allow_spellings(step) if step.argv else ("",)
-    allowed = permissions.bash[_ALLOW]
+    allowed = permissions.bash[Decision.ALLOW]
     rule = allowed.find(texts, LONG_HEREDOC in step.argv) if step.argv else None
     obstacles = [Obstacle(Cause.SYNTAX, step.problem, LiftedBy.EXACT_RULE)] if step.problem else []
     if permissions.restricts_commands:
@@ -148,7 +154,7 @@ def _examine_part(
     if grounds is None:
         obstacles.append(_NO_RULE)
     elif not obstacles:
-        return PartRuling(command, texts[-1], _ALLOW, *grounds, rule), obstacles
+        return PartRuling(command, texts[-1], Decision.ALLOW, *grounds, rule), obstacles
     worst = _worst(obstacles)
     paths = tuple({each.path: None for each in obstacles if each.path})
     verdict = _decision(worst), worst.cause, worst.reason, worst.rule
@@ -195,18 +201,18 @@ def _caught_whole(text: str, found: _Findings, permissions: Permissions) -> list
         return _caught(list(dict.fromkeys(found.piped)), permissions)
     if any(obstacle.cause is Cause.SYNTAX for obstacle in found.obstacles):
         return _caught([text], permissions)
-    return _restricted_by(permissions.bash[_DENY].exact.get(text))
+    return _restricted_by(permissions.bash[Decision.DENY].exact.get(text))
 
 
 def _restricted_by(rule: WrittenRule | None) -> list[Obstacle]:
     if rule is None:
         return []
-    verb = "denies" if rule.decision is _DENY else "asks about"
+    verb = "denies" if rule.decision is Decision.DENY else "asks about"
     return [Obstacle(Cause.RULE, f"A rule {verb} it.", LiftedBy.NOTHING, rule)]
 
 
 def _decision(obstacle: Obstacle) -> Decision:
-    return obstacle.rule.decision if obstacle.rule else _ASK
+    return obstacle.rule.decision if obstacle.rule else Decision.ASK
 
 
 def _worst(obstacles: list[Obstacle]) -> Obstacle:
@@ -214,29 +220,29 @@ def _worst(obstacles: list[Obstacle]) -> Obstacle:
 
 
 def _weight(obstacle: Obstacle) -> tuple[bool, bool, LiftedBy]:
-    return _decision(obstacle) is _DENY, not obstacle.clearable, obstacle.lifted_by
+    return _decision(obstacle) is Decision.DENY, not obstacle.clearable, obstacle.lifted_by
 
 
 def _allowed(parts: tuple[PartRuling, ...]) -> Ruling:
     for part in parts:
         if part.cause is not Cause.BUILT_IN:
-            return Ruling(_ALLOW, parts, part.cause, part.reason, part.rule)
-    return Ruling(_ALLOW, parts, *_BUILT_IN)
+            return Ruling(Decision.ALLOW, parts, part.cause, part.reason, part.rule)
+    return Ruling(Decision.ALLOW, parts, *_BUILT_IN)
 
 
-def _lifted(text: str, found: _Findings, permissions: Permissions, mode: str) -> Ruling:
+def _lifted(text: str, found: _Findings, permissions: Permissions, mode: Mode) -> Ruling:
     """The ruling once the mode, or a rule for the whole text or tool, has lifted what it can."""
-    parts, obstacles, allowed = found.parts, found.obstacles, permissions.bash[_ALLOW]
+    parts, obstacles, allowed = found.parts, found.obstacles, permissions.bash[Decision.ALLOW]
     worst = _worst(obstacles)
-    if _decision(worst) is _DENY:
-        return Ruling(_DENY, parts, worst.cause, worst.reason, worst.rule, False)
+    if _decision(worst) is Decision.DENY:
+        return Ruling(Decision.DENY, parts, worst.cause, worst.reason, worst.rule, False)
     if (rule := allowed.exact.get(text)) and _yields_to_exact_rule(found):
-        return Ruling(_ALLOW, parts, Cause.RULE, "A rule allows this exact text.", rule)
-    if mode == "bypassPermissions" and _hardest_to_lift(obstacles) <= LiftedBy.BYPASS:
-        return Ruling(_ALLOW, parts, Cause.MODE, "This mode asks about almost nothing.")
+        return Ruling(Decision.ALLOW, parts, Cause.RULE, "A rule allows this exact text.", rule)
+    if mode == Mode.BYPASS and _hardest_to_lift(obstacles) <= LiftedBy.BYPASS:
+        return Ruling(Decision.ALLOW, parts, Cause.MODE, "This mode asks about almost nothing.")
     if (rule := allowed.whole_tool) and _hardest_to_lift(obstacles) <= LiftedBy.TOOL_RULE:
-        return Ruling(_ALLOW, parts, Cause.RULE, "A rule allows all of Bash.", rule)
-    return Ruling(_ASK, parts, worst.cause, worst.reason, worst.rule, worst.clearable)
+        return Ruling(Decision.ALLOW, parts, Cause.RULE, "A rule allows all of Bash.", rule)
+    return Ruling(Decision.ASK, parts, worst.cause, worst.reason, worst.rule, worst.clearable)
 
 
 def _hardest_to_lift(obstacles: list[Obstacle]) -> LiftedBy:

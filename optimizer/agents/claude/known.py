@@ -120,7 +120,7 @@ NOT_PATHS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "git grep"), _GREP_VALUES),
     **dict.fromkeys(AWKS, "-F -v"),
 }
-"""Options whose value is not taken for a path."""
+"""HookOptions whose value is not taken for a path."""
 SCRIPT_FIRST = AWKS | {"grep", "egrep", "fgrep", "git grep", "rg", "jq", "sed"}
 """Programs whose first operand is a pattern or script, unless an option gave one."""
 PROTECTED_NAMES = _names("""

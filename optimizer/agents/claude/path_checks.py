@@ -11,8 +11,8 @@ from optimizer.agents.claude.reading.arguments import UNKNOWN
 from optimizer.agents.claude.reading.spellings import unwrapped
 from optimizer.agents.claude.reading.steps import ReadCommand, Reading
 from optimizer.agents.claude.ruling import Cause, LiftedBy, Obstacle
-from optimizer.agents.claude.settings import Decision
 from optimizer.light_typing import NamedTuple
+from optimizer.rules import Decision
 from optimizer.shell import Redirect, Script
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import is_within, resolve

@@ -4,17 +4,48 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from optimizer.agents.claude.bash_rules import BashRules, Entry
-from optimizer.agents.claude.rules import Rule, ignored_in_auto_mode, parse_rule
-from optimizer.agents.claude.settings import Decision, Scope, SettingsFile, WrittenRule
-from optimizer.wildcards import fits
+from optimizer.agents.claude.rules import allows_nothing, ignored_in_auto_mode, parse_rule
+from optimizer.agents.claude.settings import Scope, SettingsFile, WrittenRule
+from optimizer.rules import Decision, Mode, Rule, RuleIndex
+from optimizer.wildcards import matches
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import is_within, portable, resolve
 
 RESTRICTIONS = (Decision.DENY, Decision.ASK)
+
+_Listed = tuple[Rule, WrittenRule]
+_UNSTEERED: tuple[object, ...] = (None, False, [], ["$defaults"])
+
+
+class BashRules:
+    """The Bash rules of one decision, searched as the client searches them."""
+
+    def __init__(self, listed: Sequence[_Listed]) -> None:
+        self.whole_tool = next((written for rule, written in listed if rule.content is None), None)
+        live = [
+            (rule, written)
+            for rule, written in listed
+            if rule.content is not None
+            and not (allows_nothing(rule) and written.decision is Decision.ALLOW)
+        ]
+        self.exact = {rule.prefix: written for rule, written in reversed(live) if rule.is_exact}
+        self._written = [written for _, written in live]
+        self._index = RuleIndex(rule for rule, _ in live)
+
+    def __bool__(self) -> bool:
+        return bool(self.whole_tool or self._written)
+
+    def find(self, texts: Iterable[str], wildcards_only: bool = False) -> WrittenRule | None:
+        """A rule that matches one of the spellings of a simple command."""
+        for text in texts if self._written else ():
+            if not wildcards_only and text in self.exact:
+                return self.exact[text]
+            for position in self._index.by_wildcard(text):
+                return self._written[position]
+        return self.whole_tool
 
 
 class Permissions:
@@ -26,7 +57,7 @@ class Permissions:
         self.rules = tuple(rules)
         self.additional_directories = tuple(additional_directories)
         self._parsed = [(rule, each) for each in self.rules if (rule := parse_rule(each.text))]
-        self._by_tool: dict[tuple[str, Decision], list[Entry]] = {}
+        self._by_tool: dict[tuple[str, Decision], list[_Listed]] = {}
         self.bash = {each: BashRules(self._entries("Bash", each)) for each in Decision}
         self.restricts_commands = any(self.bash[each] for each in RESTRICTIONS)
         self.denies_some_read = bool(self._entries("Read", Decision.DENY))
@@ -55,6 +86,15 @@ class Permissions:
     def restricts(self, tool: str) -> bool:
         """Whether any deny or ask rule is about `tool`."""
         return any(self._entries(tool, each) for each in RESTRICTIONS)
+
+    def would_be_cut_by(self, ask_rule: Rule) -> bool:
+        """Whether a new ask rule would catch a command that one of the allow rules matches."""
+        if any(
+            rule.segments == ask_rule.segments for rule, _ in self._entries("Bash", Decision.ASK)
+        ):
+            return False
+        allowed = (rule for rule, _ in self._entries("Bash", Decision.ALLOW) if rule.content)
+        return any(map(ask_rule.overlaps, allowed))
 
     def restriction_on_command(self, command_text: str) -> WrittenRule | None:
         """The deny rule, or else the ask rule, that catches a command or any part of it."""
@@ -89,14 +129,17 @@ class Permissions:
             for folder in self.additional_directories
         )
 
-    def decide_tool(self, tool: str, url: str = "") -> Decision:
-        """The decision on a call of an MCP tool, of WebFetch on `url`, or of another tool."""
-        for decision in (*RESTRICTIONS, Decision.ALLOW):
-            if any(_covers_url(rule, url) for rule, _ in self._entries(tool, decision)):
-                return decision
-        return Decision.ASK
+    def rule_on(
+        self, decision: Decision, tool: str, target: str, workspace: Workspace
+    ) -> WrittenRule | None:
+        """The rule that covers a call of another tool than Bash: on a path, a URL or nothing."""
+        if tool == "Read":
+            return self.path_rule(tool, decision, target, workspace)
+        return next(
+            (w for rule, w in self._entries(tool, decision) if _covers_url(rule, target)), None
+        )
 
-    def _entries(self, tool: str, decision: Decision) -> list[Entry]:
+    def _entries(self, tool: str, decision: Decision) -> list[_Listed]:
         if (tool, decision) not in self._by_tool:
             self._by_tool[tool, decision] = [
                 (rule, written)
@@ -106,12 +149,56 @@ class Permissions:
         return self._by_tool[tool, decision]
 
 
+class PossibleRestrictions:
+    """What the hook honours of settings files that may or may not be in force.
+
+    The client ignores what a project allows until its folder is trusted, or if it was told to,
+    and a hook cannot tell. So allow rules count for nothing, and neither do a project's folders.
+    """
+
+    def __init__(self, files: Sequence[SettingsFile]) -> None:
+        self._files = files
+        rules = (rule for file in files for rule in file.rules if rule.decision in RESTRICTIONS)
+        self._permissions = Permissions(rules)
+        personal = (file for file in files if file.scope in (Scope.USER, Scope.MANAGED))
+        self.added_folders = [each for file in personal for each in file.additional_directories]
+
+    def forbids_approval(self, mode: Mode) -> bool:
+        """Whether a file is broken, or an approval would skip a classifier that the user steers."""
+        if any(file.is_dropped for file in self._files):
+            return True
+        told = [file.data.get("autoMode") for file in self._files] if mode is Mode.AUTO else []
+        keys = ("classifyAllShell", "soft_deny", "hard_deny")
+        return any(
+            t.get(key) not in _UNSTEERED for t in told if isinstance(t, dict) for key in keys
+        )
+
+    def restricts(self, tool: str) -> bool:
+        """Whether any deny or ask rule is about `tool`."""
+        return self._permissions.restricts(tool)
+
+    def covers_path(self, tool: str, path: str, workspace: Workspace) -> bool:
+        """`Read(./x)` starts from the client's folder, which may be any in the project."""
+        return any(
+            self._permissions.path_rule(tool, decision, path, workspace._replace(root=anchor))
+            for decision in RESTRICTIONS
+            for anchor in workspace.folders_down_to(path)
+        )
+
+    def catches(self, commands: list[str], plain_forms: list[str]) -> bool:
+        """Whether a rule catches a part of one of `commands`, or one of their plain forms."""
+        permissions = self._permissions
+        return bool(permissions.restriction_on_spellings([*plain_forms, *commands])) or any(
+            map(permissions.restriction_on_command, commands)
+        )
+
+
 def _names_tool(name: str, tool: str, decision: Decision) -> bool:
     if "*" not in name:
         return name == tool or (name.count("__") == 1 and tool.startswith(f"{name}__"))
     # An allow rule may only leave open the tools of one named MCP server.
     is_anchored = name.partition("*")[0].count("__") > 1
-    return (is_anchored or decision is not Decision.ALLOW) and _globs(name, tool)
+    return (is_anchored or decision is not Decision.ALLOW) and matches(name, tool)
 
 
 def _covers_url(rule: Rule, url: str) -> bool:
@@ -128,11 +215,7 @@ def _covers_url(rule: Rule, url: str) -> bool:
     domain = rule.content.removeprefix("domain:").lower().rstrip(".")
     # Only a leading wildcard spans dots.
     same_depth = domain.count(".") == host.count(".")
-    return _globs(domain, host) and (same_depth or domain == "*" or domain.startswith("*."))
-
-
-def _globs(pattern: str, text: str) -> bool:
-    return fits(tuple(pattern.split("*")), text) if "*" in pattern else pattern == text
+    return matches(domain, host) and (same_depth or domain == "*" or domain.startswith("*."))
 
 
 def covers(pattern: str, written: WrittenRule, path: str, workspace: Workspace) -> bool:

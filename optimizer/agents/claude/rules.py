@@ -1,47 +1,9 @@
-"""The text of a permission rule: reading it, matching it to a command, and writing it."""
+"""The text of a permission rule: reading it and writing it."""
 
 import re
 from functools import lru_cache
 
-from optimizer.light_typing import NamedTuple
-from optimizer.wildcards import fits
-
-
-class Rule(NamedTuple):
-    """`Tool(content)`. `content` is None where the rule covers the whole tool."""
-
-    tool: str
-    content: str | None
-    segments: tuple[str, ...]
-    """The literal stretches around the wildcards. An exact rule has one."""
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether the rule has no wildcard."""
-        return len(self.segments) == 1
-
-    @property
-    def prefix(self) -> str:
-        """The literal text before the first wildcard: `git log ` for `git log *` or `git log:*`."""
-        return self.segments[0]
-
-    def matches(self, command_text: str) -> bool:
-        """Whether it matches one simple command; also after xargs, if it ends in `*`."""
-        if self.is_exact:
-            return command_text.strip() == self.prefix
-        text = single_spaced(command_text.strip())
-        after_xargs = text.startswith("xargs ") and not self.segments[-1]
-        return self._spans(text) or (after_xargs and self._spans(text[6:]))
-
-    def _spans(self, text: str) -> bool:
-        if self.segments[1:] == ("",) and text + " " == self.prefix:
-            return True
-        return fits(self.segments, text)
-
-
-def single_spaced(text: str) -> str:
-    """`text` with each run of spaces and tabs as one space."""
-    return re.sub(r"[ \t]+", " ", text) if "  " in text or "\t" in text else text
+from optimizer.rules import Rule, single_spaced
 
 
 @lru_cache(maxsize=8192)
@@ -53,13 +15,13 @@ def parse_rule(text: str) -> Rule | None:
     if not (tool[0].isupper() or tool.startswith(("mcp__", "*"))):
         return None
     if not opened or rest == "*)":
-        return Rule(tool, None, ("", ""))
+        return Rule(text, tool, None, ("", ""))
     written = rest[:-1]
     escapes_closer = (len(written) - len(written.rstrip("\\"))) % 2
     if not rest.endswith(")") or escapes_closer or written in ("", ":*") or tool[0] in "m*":
         return None
     content = written.replace("\\(", "(").replace("\\)", ")").replace("\\\\", "\\")
-    return Rule(tool, content, _segments(content))
+    return Rule(text, tool, content, _segments(content))
 
 
 def _segments(content: str) -> tuple[str, ...]:
@@ -77,26 +39,33 @@ def _segments(content: str) -> tuple[str, ...]:
     return tuple(segments) if len(segments) > 1 else (content,)
 
 
-def bash_rule(literal: str, wildcard: bool) -> str | None:
-    """The rule for exactly `literal`, or for it with any arguments; None if none can be written."""
-    content = literal.strip()
-    if not content:
+def bash_rule(*segments: str) -> Rule | None:
+    """The rule with a wildcard between each two `segments`; None if it cannot be written.
+
+    `"git log ", ""` gives `Bash(git log *)`, and `"git log"` alone the exact rule.
+    """
+    if not segments[0].strip():
         return None
-    expected: tuple[str, ...] = (content,)
-    if wildcard:
-        expected = (single_spaced(content) + " ", "")
-        content = content.replace("\\", "\\\\").replace("*", "\\*") + " *"
+    content = segments[0]
+    if len(segments) > 1:
+        segments = tuple(map(single_spaced, segments))
+        content = "*".join(each.replace("\\", "\\\\").replace("*", "\\*") for each in segments)
     escaped = content.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)")
     rule = parse_rule(f"Bash({escaped})")
-    return f"Bash({escaped})" if rule and rule.segments == expected else None
+    return rule if rule and rule.segments == segments else None
 
 
-def read_rule(folder: str) -> str | None:
-    """The rule that lets everything below an absolute `folder` be read; None if there is none."""
-    if not folder.startswith("/") or not folder.isprintable() or "\\" in folder:
+def prefix_rule(words: str) -> Rule | None:
+    """The rule for `words` with any arguments."""
+    return bash_rule(f"{words.strip()} ", "")
+
+
+def read_rule(folder: str, below: str = "**") -> Rule | None:
+    """The rule that lets the paths `below` an absolute `folder` be read; None if there is none."""
+    if not folder.startswith(("/", "~/")) or not folder.isprintable() or "\\" in folder:
         return None
     literal = re.sub(r"[][*?()]", r"\\\g<0>", folder.rstrip("/"))
-    return f"Read(/{literal}/**)"
+    return parse_rule(f"Read({'/' * (folder[0] == '/')}{literal}/{below})")
 
 
 def allows_nothing(rule: Rule) -> bool:
@@ -106,9 +75,10 @@ def allows_nothing(rule: Rule) -> bool:
     """
     if "\\''" not in (rule.content or "") or rule.is_exact:
         return False
-    is_prefix = rule.segments[1:] == ("",) and rule.prefix.endswith(" ")
     words = re.findall(r"'[^']*'(?:\\''[^']*'?)*", "*".join(rule.segments))
-    return not is_prefix and any("{" in each and "$" in each and "'\\''" in each for each in words)
+    return not rule.is_prefix and any(
+        "{" in each and "$" in each and "'\\''" in each for each in words
+    )
 
 
 def ignored_in_auto_mode(rule: Rule) -> bool:

@@ -2,8 +2,9 @@
 
 from enum import IntEnum, StrEnum
 
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
 from optimizer.light_typing import NamedTuple
+from optimizer.rules import Decision
 from optimizer.shell import Command
 
 

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from optimizer.agents.claude.settings_values import Keys, bad_values
 from optimizer.light_typing import Any, NamedTuple
+from optimizer.rules import Decision
 from optimizer.workspace import Workspace
 from optimizer.workspace.folders import claude_folder
 from optimizer.workspace.paths import native, portable
@@ -23,14 +24,6 @@ class Scope(StrEnum):
     USER = "user"
     GIVEN = "given"
     """A file named on the command line."""
-
-
-class Decision(StrEnum):
-    """What the client does with a call, and the list in `permissions` that asks for it."""
-
-    ALLOW = "allow"
-    ASK = "ask"
-    DENY = "deny"
 
 
 class WrittenRule(NamedTuple):
@@ -88,24 +81,6 @@ class SettingsFile(NamedTuple):
         """Whether the client ignores the whole file."""
         return any(problem.drops_file for problem in self.problems)
 
-
-__all__ = [
-    "Decision",
-    "Problem",
-    "ProblemKind",
-    "Scope",
-    "SettingsFile",
-    "WrittenRule",
-    "encoding_of",
-    "managed_folder",
-    "parse_settings",
-    "read_settings",
-    "settings_in_force",
-    "settings_path",
-    "settings_text",
-    "settings_that_may_apply",
-    "usual_start",
-]
 
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",

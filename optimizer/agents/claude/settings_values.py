@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
 
 from optimizer.light_typing import Any, NamedTuple
+from optimizer.rules import Mode
 
 Keys = tuple[str | int, ...]
 """The way to a value: keys of objects and positions in lists."""
@@ -66,9 +67,7 @@ _GATES = dict.fromkeys(
 _PERMISSIONS = {
     **dict.fromkeys(("allow", "ask", "deny"), _LIST),
     "additionalDirectories": _TEXTS,
-    "defaultMode": _one_of(
-        "default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"
-    ),
+    "defaultMode": _one_of("manual", *Mode),
     **dict.fromkeys(("disableBypassPermissionsMode", "disableAutoMode"), _DISABLE),
 }
 _SETTINGS = {

@@ -6,11 +6,8 @@ from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
-from stringzilla import contains
-
 from optimizer.agents.claude.records import Record, decode, lines_of, table, text, time_of
-from optimizer.calls import Outcome
-from optimizer.history.files import TranscriptFile
+from optimizer.calls import Outcome, TranscriptFile
 from optimizer.workspace.paths import portable
 
 _INPUT_FIELDS = {"Bash": "command", "PowerShell": "command", "WebFetch": "url"}
@@ -88,10 +85,10 @@ class _Reader:
             return True
         if self._awaited and not self._awaited.isdisjoint(_RESULT_ID.findall(line)):
             return True
-        # Nearly every byte of a history passes these searches, so they use SIMD.
-        if contains(line, b'"tool_use"') and _TOOL_NAME.search(line):
+        # Nearly every byte passes these searches, which are fastest with a rare last letter.
+        if b'"tool_u' in line and _TOOL_NAME.search(line):
             return True
-        return contains(line, b'"permissionMode"') or (not self.found.starts and b'"cwd"' in line)
+        return b"permissionM" in line or (not self.found.starts and b'"cwd"' in line)
 
     def read(self, line: bytes) -> None:
         records, is_whole = decode(line)

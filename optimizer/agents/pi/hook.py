@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from optimizer.catalog.grades import GRADES, Grade
-from optimizer.gate.options import Options, is_switched_off
+from optimizer.gate.options import HookOptions, is_switched_off
 from optimizer.gate.wording import reason_for, shown, usable_catalog
 from optimizer.light_typing import Any
 from optimizer.risk import Classifier, Finding
@@ -13,7 +13,7 @@ from optimizer.workspace.project import workspace_of
 _REASONS_SHOWN = 5
 
 
-def answer(event: dict[str, Any], options: Options) -> dict[str, Any] | None:
+def answer(event: dict[str, Any], options: HookOptions) -> dict[str, Any] | None:
     """The grade of the event's command, whether to ask about it, and why."""
     workspace = workspace_of(event["cwd"])
     catalog, fault = usable_catalog(workspace.root)

@@ -12,7 +12,7 @@ _ABOUT_THE_SOURCE = ("", "piped", "downloaded")
 
 def facts_about(entry: Entry, script: str) -> set[str]:
     """What `script` does, in the language of `entry`."""
-    language = entry.text("language")
+    language = entry.language
     if language in _WITH_A_READER:
         import importlib
 
@@ -20,6 +20,5 @@ def facts_about(entry: Entry, script: str) -> set[str]:
     return {
         hazard.fact
         for hazard in entry.script_hazards
-        if hazard.fact not in _ABOUT_THE_SOURCE
-        and re.search(hazard.table.get("pattern", ""), script)
+        if hazard.fact not in _ABOUT_THE_SOURCE and re.search(hazard.pattern, script)
     }

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from optimizer.agents.claude.judge import Cause, judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.settings import Decision, WrittenRule
+from optimizer.agents.claude.settings import WrittenRule
+from optimizer.rules import Decision
 from optimizer.shell import parse
 from optimizer.workspace import Workspace
 

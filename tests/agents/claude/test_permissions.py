@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import parse_rule, read_rule
-from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
+from optimizer.agents.claude.settings import Scope, WrittenRule
+from optimizer.rules import Decision
 from optimizer.workspace import Workspace
 
 WORKSPACE = Workspace("/srv/shop", "/srv/shop", "/home/user")
@@ -68,7 +69,7 @@ def test_deny_and_ask_rules_on_a_path(text, scope, path, caught, decision):
 
 @given(st.text("a*?[]() !", min_size=1, max_size=6), st.text("a*?[]b", min_size=1, max_size=6))
 def test_a_written_read_rule_covers_its_folder_alone(name, other):
-    rules = permissions(allow=[read_rule(f"/data/{name}")])
+    rules = permissions(allow=[read_rule(f"/data/{name}").text])
     for folder in (name, other):
         found = rules.path_rule("Read", Decision.ALLOW, f"/data/{folder}/f", WORKSPACE)
         assert bool(found) == (folder == name)
@@ -93,4 +94,6 @@ def test_a_written_read_rule_covers_its_folder_alone(name, other):
 def test_other_tools(tool, url, decision):
     domains = ["WebFetch(domain:example.com)", "WebFetch(domain:*.example.org)"]
     allowed = ["mcp__docs", "mcp__forge__get_*", "mcp__*", *domains]
-    assert permissions(allow=allowed, deny=["mcp__*delete*"]).decide_tool(tool, url) == decision
+    rules = permissions(allow=allowed, deny=["mcp__*delete*"])
+    found = [each for each in reversed(Decision) if rules.rule_on(each, tool, url, WORKSPACE)]
+    assert [*found, "ask"][0] == decision

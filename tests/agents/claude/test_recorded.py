@@ -11,11 +11,12 @@ import pytest
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import bash_rule, ignored_in_auto_mode, parse_rule, read_rule
-from optimizer.agents.claude.settings import Decision, Scope, WrittenRule
+from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule, prefix_rule, read_rule
+from optimizer.agents.claude.settings import Scope, WrittenRule
+from optimizer.rules import Decision
 from optimizer.workspace import Workspace
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 FIXTURES = ROOT / "fixtures" / "client"
 WORKSPACE = Workspace("/home/user/proj", "/home/user/proj", "/home/user")
 
@@ -78,9 +79,9 @@ def test_clearable_says_whether_rules_would_help():
         ):
             assert not ruling.clearable
             continue
-        texts = [bash_rule(part.text, wildcard=True) for part in ruling.parts if part.needs_rule]
-        texts += [read_rule(path) for part in ruling.parts for path in part.outside_paths]
-        more = [WrittenRule(text, Decision.ALLOW) for text in texts if text]
+        rules = [prefix_rule(part.text) for part in ruling.parts if part.needs_rule]
+        rules += [read_rule(path) for part in ruling.parts for path in part.outside_paths]
+        more = [WrittenRule(rule.text, Decision.ALLOW) for rule in rules if rule]
         after = judge(row["command"], permissions_of(row).with_rules(more), WORKSPACE)
         assert (after.decision is Decision.ALLOW) == ruling.clearable, row["command"]
         checked += 1

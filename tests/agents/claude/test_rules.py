@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optimizer.agents.claude.rules import bash_rule, parse_rule, read_rule
+from optimizer.agents.claude.rules import bash_rule, parse_rule, prefix_rule, read_rule
 from optimizer.wildcards import fits
 
 LITERALS = st.text("ab *\\():'", min_size=1, max_size=10).filter(str.strip)
@@ -48,16 +48,16 @@ def test_many_wildcards_do_not_backtrack():
 
 @given(LITERALS, LITERALS)
 def test_an_exact_rule_matches_its_command_alone(literal, other):
-    text = bash_rule(literal, wildcard=False)
-    assert text or "*" in literal
-    if text:
-        assert parse_rule(text).matches(literal)
-        assert parse_rule(text).matches(other) == (other.strip() == literal.strip())
+    rule = bash_rule(literal.strip())
+    assert rule or "*" in literal
+    if rule:
+        assert parse_rule(rule.text).matches(literal)
+        assert parse_rule(rule.text).matches(other) == (other.strip() == literal.strip())
 
 
 @given(LITERALS)
 def test_a_prefix_rule_keeps_its_prefix_literal(literal):
-    rule = parse_rule(bash_rule(literal, wildcard=True))
+    rule = parse_rule(prefix_rule(literal).text)
     assert rule.matches(literal)
     assert rule.matches(f"{literal} --more")
     assert not rule.matches(f"{literal.strip()}x")
@@ -66,7 +66,7 @@ def test_a_prefix_rule_keeps_its_prefix_literal(literal):
 
 @pytest.mark.parametrize("literal", ["ls *", "ls *.py", "npm run test:*", " "])
 def test_commands_that_no_exact_rule_can_name(literal):
-    assert bash_rule(literal, wildcard=False) is None
+    assert bash_rule(literal) is None
 
 
 @pytest.mark.parametrize(
@@ -80,4 +80,4 @@ def test_commands_that_no_exact_rule_can_name(literal):
     ],
 )
 def test_read_rules(folder, text):
-    assert read_rule(folder) == text
+    assert read_rule(folder) == (text and parse_rule(text))

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from optimizer.agents.claude import settings
 from optimizer.agents.claude.settings import (
-    Decision,
     ProblemKind,
     Scope,
     WrittenRule,
@@ -19,6 +18,7 @@ from optimizer.agents.claude.settings import (
     settings_path,
     usual_start,
 )
+from optimizer.rules import Decision
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
 
@@ -136,7 +136,7 @@ def test_a_bad_value_is_named_with_its_line():
     file = parse(HEALTHY.replace('"plan"', '"yolo"'))
     (problem,) = file.problems
     assert (problem.kind, problem.line) == (ProblemKind.BAD_VALUE, 9)
-    assert problem.message.startswith("permissions.defaultMode must be one of default")
+    assert problem.message.startswith("permissions.defaultMode must be one of manual, default")
     assert (file.data, file.rules, file.additional_directories) == ({}, (), ())
 
 

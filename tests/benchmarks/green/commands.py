@@ -25,8 +25,8 @@ def find_entry(catalog, name):
 
 def examples(entry):
     """The entry's examples and its hazards' twins, whatever their grade."""
-    lines = [line for group in entry.table.get("examples", {}).values() for line in group]
-    lines += [h.table["twin"] for h in entry.hazards if h.owner is entry and "twin" in h.table]
+    lines = [line for group in entry.examples.values() for line in group]
+    lines += [h.twin for h in entry.hazards if h.owner is entry and h.twin]
     return [f"{entry.name} {line}" for line in lines]
 
 

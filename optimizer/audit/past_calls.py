@@ -3,67 +3,32 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import parse_rule
-from optimizer.agents.claude.settings import (
-    Decision,
-    Scope,
-    SettingsFile,
-    WrittenRule,
-    settings_path,
-)
+from optimizer.agents.claude.settings import Scope, WrittenRule
 from optimizer.audit.globs import lies_within
 from optimizer.audit.inspection import Audit
 from optimizer.audit.subjects import EVERYWHERE
 from optimizer.catalog import Grade
-from optimizer.engine.project import Project
-from optimizer.recommend.additions import file_of
-from optimizer.recommend.candidates import Candidate, Terms, Vetting, is_personal
-from optimizer.recommend.cases import Case, cases_of
-from optimizer.recommend.projects import Projects, is_present
-from optimizer.recommend.selection import Selection
+from optimizer.engine.project import Project, Projects
+from optimizer.engine.replay import CallIndex, Candidate, replay
+from optimizer.recommend.extract import extract
+from optimizer.recommend.normalize import normalize
+from optimizer.recommend.options import Options
+from optimizer.recommend.pipeline import rules_for
+from optimizer.recommend.reclassify import Vetter, is_personal
+from optimizer.rules import Decision, Mode
+from optimizer.workspace.paths import portable
+from optimizer.workspace.project import is_present
 
 MIN_CALLS = 2
 """A command that came only once does not earn a rule."""
 
 
-_Given = list[tuple[str, SettingsFile]]
-"""Audited files that the client does not load by itself, each with its project."""
-
-
-class _Edited(Projects):
-    """The projects of a history, with the audited files in force and some rules changed."""
-
-    def __init__(
-        self, given: _Given, removed: Sequence[WrittenRule] = (), added: Sequence[WrittenRule] = ()
-    ) -> None:
-        super().__init__()
-        self._given, self._removed, self._added = given, removed, added
-
-    def __reduce__(self) -> tuple[Any, Any]:
-        return _Edited, (self._given, self._removed, self._added)
-
-    def _open(self, root: str, start: str) -> Project:
-        project = super()._open(root, start)
-        files = (*project.files, *(file for home, file in self._given if home == root))
-        whole = Permissions.of(files)
-        paths = {file.path for file in files}
-        paths |= {settings_path(scope, project.workspace) for scope in (Scope.USER, Scope.LOCAL)}
-        real = cache(os.path.realpath)
-        gone = Counter(rule._replace(file=real(rule.file)) for rule in self._removed)
-        rules = Counter(rule._replace(file=real(rule.file)) for rule in whole.rules) - gone
-        rules.update(rule for rule in self._added if rule.file in paths)
-        permissions = Permissions(rules, whole.additional_directories)
-        return project._replace(files=files, permissions=permissions)
-
-
-class Replay:
+class PastCalls:
     """The calls that ran unprompted where some rules are about to be removed or fenced."""
 
     def __init__(
@@ -73,27 +38,33 @@ class Replay:
         fences: Sequence[WrittenRule],
         trust: Grade,
     ) -> None:
-        self._removed, self._fences, self._trust = removed, fences, trust
+        self._removed, self._fences = removed, fences
+        self._options = Options(trust, MIN_CALLS, prices_lines=False)
         self._roots = {file.path: p.workspace.root for p in audit.projects for file in p.files}
-        self._given = [(self._roots[f.path], f) for f in audit.files if f.scope is Scope.GIVEN]
+        # The client does not load these files by itself.
+        given = [(self._roots[f.path], f) for f in audit.files if f.scope is Scope.GIVEN]
+        self._projects = Projects(own_files=given)
         touched = {rule.file: rule for rule in (*removed, *fences)}.values()
         # What a transcript recorded held for the rules of that day.
         self.calls = [
-            call._replace(prompted=None)
+            call._replace(
+                prompted=None, mode=Mode.DEFAULT if call.mode is Mode.BYPASS else call.mode
+            )
             for call in audit.calls
             if any(self._applies(rule, call.project) for rule in touched)
         ]
-        before = cases_of(self.calls, _Edited(self._given), trust)
-        self._quiet = [case.call for case in before if case.study.decision is Decision.ALLOW]
+        before = extract(self.calls, self._projects, self._options)
+        self._quiet = [each.call for each in before if each.summary.decision is Decision.ALLOW]
+        self.fence_reasons: dict[str, str] = {}
 
     def replacements(self, narrowed: Sequence[WrittenRule]) -> Iterator[WrittenRule]:
         """The safe rules that these calls need, each within one of `narrowed`, and their fences."""
-        projects = _Edited(self._given, self._removed, self._fences)
-        cases = cases_of(self._quiet if narrowed else (), projects, self._trust)
-        selection = Selection(cases, Terms(self._trust, MIN_CALLS), Vetting(projects))
-        for candidate in sorted(selection.rules):
-            users: list[Case] = selection.candidates.groups[candidate]
-            for root in sorted({case.call.project for case in users}):
+        projects = self._projects.without(self._removed, self._fences)
+        analyzed = CallIndex(extract(self._quiet if narrowed else (), projects, self._options))
+        uses = normalize(analyzed.asking)
+        for candidate in rules_for(uses, analyzed, self._options, Vetter(projects)):
+            matched = analyzed.parts_matching(candidate.rule, candidate.project)
+            for root in sorted({root for root, _ in matched}):
                 project = projects.get(root)
                 places = (
                     _in_place_of(old, candidate, project)
@@ -101,15 +72,20 @@ class Replay:
                     if self._applies(old, root)
                 )
                 if new := next(filter(None, places), None):
+                    self.fence_reasons |= candidate.fence_reasons
                     yield new
-                    yield from (
-                        new._replace(text=t, decision=Decision.ASK) for t in candidate.fences
-                    )
+                    for text in candidate.fence_reasons:
+                        yield new._replace(text=text, decision=Decision.ASK)
 
     def cost(self, removed: Sequence[WrittenRule], added: Sequence[WrittenRule]) -> int:
         """How many of these calls would ask once `added` has replaced `removed`."""
-        projects = _Edited(self._given, removed, added)
-        return sum(case.asks for case in cases_of(self._quiet, projects, self._trust))
+        analyzed = CallIndex(extract(self._quiet, self._projects.without(removed), self._options))
+        rules = [
+            Candidate(rule, self._root_of(each), each.scope, Grade.READ, decision=each.decision)
+            for each in added
+            if (rule := parse_rule(each.text))
+        ]
+        return len(analyzed.asking) - replay(rules, analyzed).saved().total
 
     def awakened(
         self, removed: Sequence[WrittenRule], added: Sequence[WrittenRule]
@@ -119,7 +95,7 @@ class Replay:
         The client turns to a rule for a whole list of commands only if one of them lacks a rule
         or meets an ask rule, and then lifts its checks on paths and redirects too.
         """
-        before, after = _Edited(self._given), _Edited(self._given, removed, added)
+        before, after = self._projects, self._projects.without(removed, added)
         found = []
         for root in sorted({*self._roots.values(), *(call.project for call in self.calls)}):
             old, new = before.get(root), after.get(root)
@@ -129,16 +105,21 @@ class Replay:
                     found.append(written)
         return [rule for rule in dict.fromkeys(found) if rule not in added]
 
+    def _root_of(self, rule: WrittenRule) -> str:
+        """The project in which a new rule is in force; "" for all."""
+        usual = portable(os.path.dirname(os.path.dirname(rule.file)))
+        return "" if rule.scope in EVERYWHERE else self._roots.get(rule.file, usual)
+
     def _applies(self, rule: WrittenRule, root: str) -> bool:
         return rule.scope in EVERYWHERE or self._roots[rule.file] == root
 
 
 def _in_place_of(old: WrittenRule, new: Candidate, project: Project) -> WrittenRule | None:
     """`new` in a file that is only in force where `old` was, if it allows nothing more."""
-    inner, outer = parse_rule(new.rule), parse_rule(old.text)
-    if not (inner and outer and inner.tool == "Bash" and lies_within(inner, outer)):
+    inner, outer = new.rule, parse_rule(old.text)
+    if not (outer and inner.tool == "Bash" and lies_within(inner, outer)):
         return None
-    if project.restricts_plain_form(project.classifier.classify(inner.prefix)):
+    if project.restriction_on_plain_form(project.classifier.classify(inner.prefix)):
         return None
     # An exact rule would also lift the client's own checks, which the wildcard left on.
     if inner.is_exact:
@@ -147,7 +128,7 @@ def _in_place_of(old: WrittenRule, new: Candidate, project: Project) -> WrittenR
             return None
     if old.scope is Scope.USER and new.scope is not Scope.USER:
         is_here = is_present(new.project)
-        return WrittenRule(new.rule, Decision.ALLOW, file_of(new), new.scope) if is_here else None
+        return WrittenRule(inner.text, Decision.ALLOW, new.file, new.scope) if is_here else None
     if old.scope is Scope.PROJECT and is_personal(new.rule):
         return None
-    return WrittenRule(new.rule, Decision.ALLOW, old.file, old.scope)
+    return WrittenRule(inner.text, Decision.ALLOW, old.file, old.scope)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -10,27 +9,18 @@ from rich.text import Text
 
 from optimizer.changes import Paste, PasteStep, paste_instructions
 from optimizer.errors import SettingsError
-from optimizer.recommend.additions import Addition, for_one_project
+from optimizer.recommend.render import Addition
 from optimizer.report.hiding import redact_json_line
-from optimizer.report.terminal import count, plain, short_path
-from optimizer.workspace.project import workspace_of
-
-_FILES_SHOWN = 4
+from optimizer.report.terminal import plain, short_path
 
 
-def print_snippets(out: Console, additions: Sequence[Addition], show_all: bool) -> None:
-    """Print the instructions for each file. Among many projects, only one gets the room."""
-    shown = additions
-    if len(additions) > _FILES_SHOWN and not show_all:
-        shown = for_one_project(additions, workspace_of(os.getcwd()).root)
-    for addition in shown:
+def print_snippets(out: Console, additions: Sequence[Addition]) -> None:
+    """Print the instructions for each file."""
+    for addition in additions:
         try:
             _print_paste(out, paste_instructions(addition.path, addition.edits))
         except SettingsError as error:
             out.print(Text("\n") + plain(f"No snippet for {error}", "yellow"))
-    if len(shown) < len(additions):
-        more = count(len(additions) - len(shown), "more settings file")
-        out.print(f"\n{more}: --all shows every snippet, --project NAME one project's.")
 
 
 def _print_paste(out: Console, paste: Paste) -> None:

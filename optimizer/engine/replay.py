@@ -1,0 +1,236 @@
+"""The one replay: which prompts of a history some new rules remove, and which they add."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.rules import ignored_in_auto_mode
+from optimizer.agents.claude.settings import Scope, WrittenRule, settings_path
+from optimizer.calls import Call
+from optimizer.catalog import Grade
+from optimizer.engine.analysis import AnalyzedCall, UncoveredPart
+from optimizer.engine.fences import Fence
+from optimizer.engine.project import Projects
+from optimizer.gate.options import Policy
+from optimizer.rules import Decision, Mode, Rule
+from optimizer.wildcards import fits
+from optimizer.workspace import Workspace
+from optimizer.workspace.project import home_around
+
+
+class Candidate(NamedTuple):
+    """A rule that could be added, and where. `project` is empty for the user's own settings."""
+
+    rule: Rule
+    project: str
+    scope: Scope
+    grade: Grade
+    reason: str = ""
+    """What its commands do."""
+    fences: tuple[Fence, ...] = ()
+    decision: Decision = Decision.ALLOW
+
+    def __hash__(self) -> int:
+        return hash((self.rule.text, self.project))  # Far quicker than hashing every fence.
+
+    @property
+    def file(self) -> str:
+        """The settings file that it goes to."""
+        return settings_path(self.scope, Workspace(self.project, self.project, ""))
+
+    @property
+    def fence_reasons(self) -> dict[str, str]:
+        """Why each of its fences is there."""
+        return {fence.rule.text: fence.reason for fence in self.fences}
+
+    @property
+    def ask_rules(self) -> list[Rule]:
+        """What it adds to the `ask` list."""
+        return [self.rule] if self.decision is Decision.ASK else [f.rule for f in self.fences]
+
+
+class Tally(NamedTuple):
+    """Calls that would ask, by the mode in which they were made."""
+
+    prompts: int = 0
+    bypass: int = 0
+    """Made in bypass mode: they raised no prompt, but the default mode would ask."""
+    auto: int = 0
+    """Made in auto mode: each is a trip to the client's classifier."""
+
+    @property
+    def total(self) -> int:
+        """The calls of all modes."""
+        return sum(self)
+
+
+def tally(calls: Iterable[AnalyzedCall], added: int = 0) -> Tally:
+    """`calls` counted by mode, less the prompts that ask rules have `added`."""
+    modes = Counter(None if each.prompts else each.call.mode for each in calls)
+    return Tally(modes[None] - added, modes[Mode.BYPASS], modes[Mode.AUTO])
+
+
+class CallIndex:
+    """The calls of a history, filed so that many sets of rules can be tried on them quickly."""
+
+    def __init__(self, calls: Sequence[AnalyzedCall]) -> None:
+        self.calls = calls
+        self.asking = [each for each in calls if each.asks_in_default_mode]
+        self._by_project: dict[str, list[AnalyzedCall]] = defaultdict(list)
+        self._by_word: dict[str, set[tuple[str, UncoveredPart]]] = defaultdict(set)
+        self._needing: dict[tuple[str, UncoveredPart], list[AnalyzedCall]] = defaultdict(list)
+        self._matched: dict[tuple[str, str], list[tuple[str, UncoveredPart]]] = {}
+        self._caught: dict[tuple[str, str], dict[str, AnalyzedCall]] = {}
+        for each in calls:
+            self._by_project[each.call.project].append(each)
+        for each in self.asking:
+            for part in each.summary.uncovered:
+                self._needing[each.call.project, part].append(each)
+                word = _first_word(part.text) if part.tool == "Bash" else part.tool
+                self._by_word[word].add((each.call.project, part))
+
+    def parts_matching(self, rule: Rule, project: str = "") -> list[tuple[str, UncoveredPart]]:
+        """The uncovered parts that `rule` matches, each after its project. "" is any project."""
+        if (rule.text, "") not in self._matched:
+            words = (_first_word(rule.prefix), "xargs") if rule.tool == "Bash" else (rule.tool,)
+            near = {pair for word in words for pair in self._by_word.get(word, ())}
+            self._matched[rule.text, ""] = [pair for pair in near if _matches(rule, *pair)]
+        return [pair for pair in self._matched[rule.text, ""] if project in ("", pair[0])]
+
+    def needing(self, project: str, part: UncoveredPart) -> list[AnalyzedCall]:
+        """The calls that lack a rule for `part`."""
+        return self._needing[project, part]
+
+    def covering(self, rules: Iterable[Candidate]) -> dict[str, list[tuple[Candidate, ...]]]:
+        """For each call that `rules` can make run, by id: those that match each of its parts."""
+        by_part: dict[tuple[str, UncoveredPart], dict[Candidate, None]] = defaultdict(dict)
+        for candidate in (each for each in rules if each.decision is Decision.ALLOW):
+            for project, part in self.parts_matching(candidate.rule, candidate.project):
+                by_part[project, part][candidate] = None
+        found = {}
+        touched = {each.call.id: each for key in by_part for each in self._needing[key]}
+        for call, summary, *_ in (each for each in touched.values() if each.summary.is_clearable):
+            options = [
+                tuple(
+                    candidate
+                    for candidate in by_part.get((call.project, part), ())
+                    if call.mode is not Mode.AUTO or not ignored_in_auto_mode(candidate.rule)
+                )
+                for part in summary.uncovered
+            ]
+            if all(options):
+                found[call.id] = options
+        return found
+
+    def caught(self, rule: Rule, project: str) -> dict[str, AnalyzedCall]:
+        """The calls on which the ask rule `rule` prompts, by id. It does so in every mode."""
+        if (rule.text, project) not in self._caught:
+            # Only a command that has the rule's words in order is worth parsing.
+            words = ("", *" ".join(rule.segments).split(), "")
+            rarest = words[-2]
+            self._caught[rule.text, project] = {
+                each.call.id: each
+                for each in (self._by_project[project] if project else self.calls)
+                if rarest in each.call.command
+                and each.call.tool == "Bash"
+                and each.summary.decision is not Decision.DENY
+                and fits(words, each.call.command)
+                and catches(rule, each.call.command)
+            }
+        return self._caught[rule.text, project]
+
+
+class Replay(NamedTuple):
+    """What some new rules change in a history."""
+
+    removed: dict[Candidate, list[AnalyzedCall]]
+    """The calls that stop asking. One that needs several rules counts for one of them."""
+    added: dict[Candidate, list[AnalyzedCall]]
+    """The calls that prompt only because of a rule's ask lines."""
+    remaining: list[AnalyzedCall]
+    """The calls that asked before, and still do."""
+    caught: set[str]
+    """The ids of the calls that an ask line catches, whether or not they prompted before."""
+
+    def saved(self, rule: Candidate | None = None) -> Tally:
+        """The net saving of one rule, or of all. Those of all the rules add up to the total."""
+        rules = [rule] if rule else list(self.removed)
+        removed = (call for each in rules for call in self.removed[each])
+        return tally(removed, sum(len(self.added[each]) for each in rules))
+
+
+def replay(rules: Sequence[Candidate], index: CallIndex) -> Replay:
+    """What adding `rules` does. A refused call is never counted as a saving."""
+    removed: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
+    added: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
+    caught: set[str] = set()
+    for rule in rules:
+        for ask in rule.ask_rules:
+            calls = index.caught(ask, rule.project)
+            added[rule] += [c for key, c in calls.items() if key not in caught and not c.prompts]
+            caught.update(calls)
+    covering, remaining = index.covering(rules), []
+    turns: Counter[tuple[Candidate, ...]] = Counter()
+    for each in index.asking:
+        options = covering.get(each.call.id)
+        if options and each.call.id not in caught and not each.call.outcome.refused:
+            needs = tuple(sorted({first for first, *_ in options}))
+            removed[needs[turns[needs] % len(needs)]].append(each)
+            turns[needs] += 1
+        elif each.prompts or each.call.id not in caught:
+            remaining.append(each)
+    return Replay(removed, added, remaining, caught)
+
+
+def catches(ask_rule: Rule, command: str) -> bool:
+    """Whether `ask_rule` makes the client prompt on `command`."""
+    return _only(ask_rule, Decision.ASK).restriction_on_command(command) is not None
+
+
+def _matches(rule: Rule, project: str, part: UncoveredPart) -> bool:
+    if rule.tool == "Bash":
+        return part.tool == "Bash" and rule.matches(part.text)
+    workspace = Workspace(project, project, home_around(project))
+    allowed = _only(rule, Decision.ALLOW)
+    return allowed.rule_on(Decision.ALLOW, part.tool, part.text, workspace) is not None
+
+
+@lru_cache(maxsize=1024)
+def _only(rule: Rule, decision: Decision) -> Permissions:
+    return Permissions([WrittenRule(rule.text, decision)])
+
+
+def _first_word(text: str) -> str:
+    return text.partition(" ")[0].partition("\t")[0]
+
+
+class GuardRecord(NamedTuple):
+    """What the guard would have said in a history."""
+
+    calls: int
+    asked: int
+    refused: int
+    causes: list[tuple[int, Decision, str]]
+    """For each kind of harm, most frequent first: how often, the answer, and an example."""
+
+
+def guard_record(calls: Iterable[Call], policy: Policy) -> GuardRecord:
+    """Replay the shell commands among `calls` through the guard of `policy`."""
+    runs = Counter((c.project, c.start, c.cwd, c.command) for c in calls if c.tool == "Bash")
+    projects, guard = Projects(), policy._replace(trust=None)
+    causes: dict[str, tuple[int, Decision, str]] = {}
+    decisions: Counter[Decision] = Counter()
+    for (root, start, cwd, command), times in runs.items():
+        project = projects.get(root, start)
+        verdict = project.classifier.classify(command, cwd=cwd)
+        if (answer := project.gate.decide(command, verdict, guard, Mode.DEFAULT)) and answer.harm:
+            segment, finding = answer.harm
+            earlier = causes[finding.id][0] if finding.id in causes else 0
+            causes[finding.id] = earlier + times, answer.decision, segment.text
+            decisions[answer.decision] += times
+    ranked = sorted(causes.values(), reverse=True)
+    return GuardRecord(runs.total(), decisions[Decision.ASK], decisions[Decision.DENY], ranked)

@@ -1,0 +1,68 @@
+"""The hook's decision on one call. The installed hook, `explain` and the report all ask here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from optimizer.catalog import Grade
+from optimizer.gate.options import Policy
+from optimizer.light_typing import TYPE_CHECKING, NamedTuple
+from optimizer.risk import Finding, Segment, Verdict
+from optimizer.rules import Decision, Mode
+from optimizer.workspace import Workspace
+
+if TYPE_CHECKING:
+    from optimizer.gate.allowed_paths import Restrictions
+    from optimizer.gate.approval import Approver
+    from optimizer.gate.symlinks import SymlinkResolver
+
+
+class Answer(NamedTuple):
+    """An approval, or what the guard does about a command, with the part and finding to blame."""
+
+    decision: Decision
+    harm: tuple[Segment, Finding] | None = None
+
+    def stops(self, segment: Segment | None) -> bool:
+        """Whether `segment` is the part to blame."""
+        return self.harm is not None and self.harm[0] is segment
+
+
+class Gate:
+    """Decides for one project. Most calls need neither its settings nor its files."""
+
+    def __init__(
+        self, workspace: Workspace, restrictions: Callable[[], Restrictions], on_disk: bool = True
+    ) -> None:
+        """A replay of history is not `on_disk`, since today's files say little of past calls."""
+        self._workspace, self._restrictions, self._on_disk = workspace, restrictions, on_disk
+
+    def decide(self, command: str, verdict: Verdict, policy: Policy, mode: Mode) -> Answer | None:
+        """Refuse, ask about or approve `command`. None leaves it to the agent."""
+        thresholds = {Decision.DENY: policy.deny_at, Decision.ASK: policy.ask_at}
+        reached = {d: at for d, at in thresholds.items() if at is not None and verdict.grade >= at}
+        if reached:
+            from optimizer.gate.guard import worst_harm
+
+            harm = worst_harm(verdict, self._resolver)
+            for decision, threshold in reached.items():
+                if harm and harm[1].grade >= threshold:
+                    return Answer(decision, harm)
+        if policy.trust is None or not verdict.segments:
+            return None
+        is_trusted = verdict.grade <= (Grade.READ if mode is Mode.PLAN else policy.trust)
+        is_approved = is_trusted and self._approver.approves(command, verdict, mode)
+        return Answer(Decision.ALLOW) if is_approved else None
+
+    @cached_property
+    def _resolver(self) -> SymlinkResolver | None:
+        from optimizer.gate.symlinks import SymlinkResolver
+
+        return SymlinkResolver(self._workspace) if self._on_disk else None
+
+    @cached_property
+    def _approver(self) -> Approver:
+        from optimizer.gate.approval import Approver
+
+        return Approver(self._restrictions(), self._workspace, self._resolver)

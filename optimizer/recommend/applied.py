@@ -1,0 +1,78 @@
+"""Did it help? What the rules that permopt has added have removed and added since."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from optimizer.agents.claude.rules import parse_rule
+from optimizer.agents.claude.settings import Scope, WrittenRule
+from optimizer.catalog import Grade
+from optimizer.changes.backups import readable_backups
+from optimizer.engine.project import Projects
+from optimizer.engine.replay import CallIndex, Candidate, replay, tally
+from optimizer.recommend.extract import extract
+from optimizer.recommend.options import Options
+from optimizer.rules import Decision
+
+
+class Applied(NamedTuple):
+    """The effect of the rules that are still in force, each counted from when it was added."""
+
+    since: datetime
+    prompts_removed: int
+    prompts_added: int
+    rules: list[str]
+
+
+class _Added(NamedTuple):
+    time: datetime
+    written: WrittenRule
+    candidate: Candidate
+
+
+def applied_so_far(analyzed: CallIndex, projects: Projects) -> Applied | None:
+    """Replay the calls since each apply without its rules, and then with them."""
+    added = sorted(_added_rules(projects), key=lambda each: each.time)
+    if not added:
+        return None
+    times = sorted({each.time.timestamp() for each in added})
+    # A record of no prompt is the rules' own doing, so only the model can say what was spared.
+    calls = [
+        each.call._replace(prompted=None)
+        for each in analyzed.calls
+        if each.summary.is_by_rule and each.call.time >= times[0]
+    ]
+    without = extract(calls, projects.without([each.written for each in added]), Options())
+    removed = more = 0
+    for start, end in zip(times, (*times[1:], float("inf")), strict=True):
+        rules = [each.candidate for each in added if each.time.timestamp() <= start]
+        replayed = replay(rules, CallIndex([c for c in without if start <= c.call.time < end]))
+        removed += sum(tally(calls).prompts for calls in replayed.removed.values())
+        more += sum(map(len, replayed.added.values()))
+    allowed = (each.written.text for each in added if each.written.decision is Decision.ALLOW)
+    return Applied(added[0].time, removed, more, list(dict.fromkeys(allowed)))
+
+
+def _added_rules(projects: Projects) -> Iterator[_Added]:
+    """The rules that a backup shows permopt adding, where a project still has them."""
+    added = {
+        (os.path.realpath(change.path), edit.keys[1], edit.item): backup.time
+        for backup in reversed(readable_backups())
+        if backup.description.startswith("added")
+        for change in backup.changes
+        for edit in change.edits
+        if edit.adds and edit.keys[0] == "permissions"
+    }
+    in_force = {
+        written: "" if written.scope is Scope.USER else project.workspace.root
+        for project in (projects.opened.values() if added else ())
+        for written in project.permissions.rules
+    }
+    for written, root in in_force.items():
+        time = added.get((os.path.realpath(written.file), written.decision, written.text))
+        if time and (rule := parse_rule(written.text)):
+            candidate = Candidate(rule, root, written.scope, Grade.READ, decision=written.decision)
+            yield _Added(time, written, candidate)

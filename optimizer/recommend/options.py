@@ -1,0 +1,32 @@
+"""What the user asks of a recommendation."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from optimizer.catalog import Grade
+from optimizer.rules import Mode
+
+
+class Options(NamedTuple):
+    """The terms on which rules are chosen."""
+
+    trust: Grade = Grade.CHECK
+    min_count: int = 3
+    shared: bool = False
+    """Whether the rules go to the team's file."""
+    fences: bool = True
+    """Whether a rule may come with ask rules."""
+    mode: Mode | None = None
+    """The mode to replay every call in, if not the one that it ran in."""
+    prices_lines: bool = True
+    """Whether a rule must be worth its lines. One that replaces a wider rule need not be."""
+
+
+class Picks(NamedTuple):
+    """The user's changes to the recommendation, by the numbers in the report."""
+
+    only: Collection[int] = ()
+    without: Collection[int] = ()
+    also: Collection[int] = ()

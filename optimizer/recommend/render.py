@@ -1,0 +1,275 @@
+"""Render: from the selected rules to numbered rows, settings lines and every figure shown."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from optimizer.catalog import Grade
+from optimizer.changes import Edit, add_rule
+from optimizer.engine.analysis import AnalyzedCall, RemainingCause, UncoveredPart
+from optimizer.engine.project import Projects
+from optimizer.engine.replay import CallIndex, Candidate, Replay, Tally, replay, tally
+from optimizer.errors import PermoptError
+from optimizer.recommend.applied import Applied
+from optimizer.recommend.backtest import Backtest
+from optimizer.recommend.group import Group
+from optimizer.recommend.optional import Withheld, ask_rules, withheld_rules, yellow_rules
+from optimizer.recommend.options import Options, Picks
+from optimizer.recommend.remaining import Remaining, by_cause
+from optimizer.rules import Decision
+
+_EXAMPLES = 3
+
+
+class Selection(NamedTuple):
+    """What the earlier steps found."""
+
+    frequent: list[Group]
+    safe: dict[Candidate, Group]
+    rules: list[Candidate]
+    with_edits: dict[Candidate, Group]
+    """The rules that `--trust edit` gives."""
+    backtest: Backtest | None
+    applied: Applied | None
+
+
+class Row(NamedTuple):
+    """A numbered rule of the report."""
+
+    number: int
+    candidate: Candidate
+    is_picked: bool
+    saved: Tally
+    """Its share of the saving. For a rule that is not picked, what picking it would save."""
+    calls: int
+    sessions: int
+    refused: int
+    """Calls that it matches and that a person, a rule or auto mode refused."""
+    examples: tuple[str, ...]
+
+
+class Addition(NamedTuple):
+    """The new rules of one settings file. `project` is empty for the user's own."""
+
+    path: str
+    project: str
+    allow: list[str]
+    ask: list[str]
+
+    @property
+    def edits(self) -> list[Edit]:
+        """The edits that add them."""
+        return [*map(add_rule, self.allow), *(add_rule(rule, Decision.ASK) for rule in self.ask)]
+
+
+class HistoryFigures(NamedTuple):
+    """What a recommendation rests on."""
+
+    calls: int
+    sessions: int
+    projects: list[str]
+    times: list[float]
+    prompts_recorded: int
+    refused: int
+    powershell_calls: int
+
+
+class HookFigures(NamedTuple):
+    """What the hook would do with the calls that remain."""
+
+    is_installed: bool
+    saved: dict[str, Tally]
+    """By project."""
+    asked: int
+    refused: int
+
+
+class Recommendation(NamedTuple):
+    """All that the report and its JSON show."""
+
+    options: Options
+    rules: list[Row]
+    """The recommended rules that the user has not left out."""
+    optional: list[Row]
+    withheld: list[Withheld]
+    additions: list[Addition]
+    before: Tally
+    saved: Tally
+    after: Tally
+    saved_with_edits: Tally | None
+    remaining: list[Remaining]
+    hook: HookFigures
+    backtest: Backtest | None
+    applied: Applied | None
+    history: HistoryFigures
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether some prompts are predicted, as older transcripts do not record them."""
+        return self.history.prompts_recorded < self.before.prompts
+
+    @property
+    def is_mostly_unattended(self) -> bool:
+        """Whether most calls that would ask were made in bypass or auto mode."""
+        return self.before.bypass + self.before.auto > self.before.prompts
+
+    @property
+    def fence_reasons(self) -> dict[str, str]:
+        """Why each ask line that is to be added is there."""
+        picked = (row.candidate for row in (*self.rules, *self.optional) if row.is_picked)
+        return {text: why for each in picked for text, why in each.fence_reasons.items()}
+
+
+def render(
+    selection: Selection, analyzed: CallIndex, projects: Projects, options: Options, picks: Picks
+) -> Recommendation:
+    """Number the rules, take what the user picked, and replay that."""
+    unpicked = replay(selection.rules, analyzed)
+    saved = {rule: unpicked.saved(rule) for rule in selection.rules}
+    ranked = sorted(saved, key=lambda rule: (-saved[rule].prompts, -saved[rule].total, rule))
+    yellow = yellow_rules(selection.frequent, selection.with_edits, projects, options)
+    green = {each.rule for each in ranked}
+    yellow = {each: own for each, own in yellow.items() if each.rule not in green}
+    asks = ask_rules(analyzed, options)
+    numbers = {rule: number for number, rule in enumerate((*ranked, *yellow, *asks), 1)}
+    picked = _picked(numbers, len(ranked), picks)
+    replayed = replay(picked, analyzed)
+    evidence = {rule: [u.call for u in g.uses] for rule, g in (selection.safe | yellow).items()}
+    rows = [
+        _row(number, rule, (evidence | asks)[rule], replayed, analyzed)
+        for rule, number in numbers.items()
+    ]
+    with_edits = replay([*selection.with_edits], analyzed)
+    further = {
+        RemainingCause.LEFT_OUT: unpicked,
+        RemainingCause.YELLOW_CHOICE: replay([*dict.fromkeys((*picked, *yellow))], analyzed),
+        RemainingCause.NEEDS_EDIT_TRUST: with_edits,
+    }
+    has_safe_rule = {(u.call.call.project, u.part) for g in selection.safe.values() for u in g.uses}
+    withheld = list(withheld_rules(selection.frequent, has_safe_rule, projects, options))
+    causes = list(_causes(replayed, further, selection.frequent, has_safe_rule, options.min_count))
+    return Recommendation(
+        options,
+        rules=[row for row in rows[: len(ranked)] if row.is_picked],
+        optional=rows[len(ranked) :],
+        withheld=withheld,
+        additions=additions_of(picked),
+        before=tally(analyzed.asking),
+        saved=replayed.saved(),
+        after=tally(call for call, _ in causes),
+        saved_with_edits=with_edits.saved() if options.trust < Grade.EDIT else None,
+        remaining=by_cause(causes),
+        hook=_hook_figures([call for call, _ in causes], analyzed, projects),
+        backtest=selection.backtest,
+        applied=selection.applied,
+        history=_history_figures(analyzed.calls),
+    )
+
+
+def additions_of(rules: Iterable[Candidate]) -> list[Addition]:
+    """`rules` by file, in the order of each file's best rule. A fence goes where its rule goes."""
+    additions: dict[str, Addition] = {}
+    for each in rules:
+        addition = additions.setdefault(each.file, Addition(each.file, each.project, [], []))
+        if each.decision is Decision.ALLOW:
+            addition.allow.append(each.rule.text)
+        addition.ask.extend(ask.text for ask in each.ask_rules if ask.text not in addition.ask)
+    return list(additions.values())
+
+
+def _picked(numbers: dict[Candidate, int], recommended: int, picks: Picks) -> list[Candidate]:
+    for number in sorted({*picks.only, *picks.without, *picks.also}):
+        if number > len(numbers):
+            listed = f"1 to {len(numbers)}" if numbers else "none"
+            raise PermoptError(
+                f"There is no rule {number}; this report numbers {listed}. "
+                "Numbers depend on the options, so keep those of the report that you read."
+            )
+    wanted = {*(picks.only or range(1, recommended + 1)), *picks.also} - {*picks.without}
+    return [rule for rule, number in numbers.items() if number in wanted]
+
+
+def _row(
+    number: int, rule: Candidate, calls: list[AnalyzedCall], replayed: Replay, analyzed: CallIndex
+) -> Row:
+    is_picked = rule in replayed.removed
+    if not is_picked:
+        replayed = replay([*replayed.removed, rule], analyzed)
+    matched = analyzed.parts_matching(rule.rule, rule.project)
+    needing = {each.call for pair in matched for each in analyzed.needing(*pair)}
+    texts = Counter(each.call.command for each in replayed.removed[rule])
+    return Row(
+        number,
+        rule,
+        is_picked,
+        replayed.saved(rule),
+        calls=len({each.call.id for each in calls}),
+        sessions=len({each.call.session for each in calls}),
+        refused=sum(call.outcome.refused for call in needing),
+        examples=tuple(sorted(texts, key=lambda text: (-texts[text], len(text), text))[:_EXAMPLES]),
+    )
+
+
+def _causes(
+    replayed: Replay,
+    further: dict[RemainingCause, Replay],
+    frequent: list[Group],
+    has_safe_rule: set[tuple[str, UncoveredPart]],
+    min_count: int,
+) -> Iterator[tuple[AnalyzedCall, RemainingCause]]:
+    """Each call that asks afterwards, and why. The first `further` step that removes it says."""
+    claimed: dict[str, RemainingCause] = {}
+    for cause, other in reversed(further.items()):
+        claimed |= {each.call.id: cause for calls in other.removed.values() for each in calls}
+    shares = (each for g in frequent for each in g.by_project().values() if each.calls >= min_count)
+    widest = (u for g in shares for u in g.uses if u.normalized.rules[:1] == (g.rule,))
+    lacks_safe_rule = {(use.call.call.project, use.part) for use in widest} - has_safe_rule
+    for each in (each for calls in replayed.added.values() for each in calls):
+        summary = each.summary._replace(hook=None)
+        yield AnalyzedCall(each.call, summary, True, True), RemainingCause.NEW_ASK_RULE
+    for each in (each for each in replayed.remaining if each.costs_attention):
+        call, summary, cause = each.call, each.summary, each.summary.cause
+        if call.id in claimed:
+            cause = claimed[call.id]
+        elif summary.decision is not Decision.ASK:
+            cause = RemainingCause.NOT_PREDICTED
+        elif call.outcome.refused:
+            cause = RemainingCause.MANUAL
+        elif cause is RemainingCause.NO_SAFE_RULE and not any(
+            (call.project, part) in lacks_safe_rule for part in summary.uncovered
+        ):
+            cause = RemainingCause.BELOW_THRESHOLD
+        # An ask rule outranks the hook's approval.
+        is_caught = call.id in replayed.caught
+        yield each._replace(summary=summary._replace(hook=None)) if is_caught else each, cause
+
+
+def _hook_figures(
+    remaining: Sequence[AnalyzedCall], analyzed: CallIndex, projects: Projects
+) -> HookFigures:
+    approved: dict[str, list[AnalyzedCall]] = defaultdict(list)
+    for each in remaining:
+        if each.summary.hook is Decision.ALLOW:
+            approved[each.call.project].append(each)
+    answers = Counter(each.summary.hook for each in analyzed.calls)
+    return HookFigures(
+        is_installed=any(project.installed_policies for project in projects.opened.values()),
+        saved={root: tally(calls) for root, calls in approved.items()},
+        asked=answers[Decision.ASK],
+        refused=answers[Decision.DENY],
+    )
+
+
+def _history_figures(analyzed: Sequence[AnalyzedCall]) -> HistoryFigures:
+    calls = [each for each in analyzed if each.call.tool != "PowerShell"]
+    return HistoryFigures(
+        calls=len(calls),
+        sessions=len({each.call.session for each in calls}),
+        projects=sorted({each.call.project for each in calls}),
+        times=[each.call.time for each in calls],
+        prompts_recorded=sum(bool(each.prompts and each.call.prompted) for each in calls),
+        refused=sum(each.call.outcome.refused for each in calls),
+        powershell_calls=len(analyzed) - len(calls),
+    )
