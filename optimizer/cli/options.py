@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import click
@@ -11,21 +12,23 @@ import click
 from optimizer.agents.claude.settings import SettingsFile
 from optimizer.catalog.grades import GRADES
 from optimizer.gate.options import TRUSTS
+from optimizer.picks import Pick
 
 
-def _numbers(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> set[int]:
-    """`1,4-6` is 1, 4, 5 and 6."""
-    numbers: set[int] = set()
-    for piece in ",".join(texts).replace(",", " ").split():
-        first, dash, last = piece.partition("-")
-        last = last if dash else first
-        is_range = first.isdecimal() and last.isdecimal() and len(first + last) <= 10
-        if not is_range or not 0 < int(first) <= int(last) < 100_000:
-            raise click.BadParameter("give numbers from the report, such as 1,4-6")
-        numbers.update(range(int(first), int(last) + 1))
-    if texts and not numbers:
-        raise click.BadParameter("give numbers from the report, such as 1,4-6")
-    return numbers
+def _picks(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> set[Pick]:
+    """`1,4-6` is 1, 4, 5 and 6. Anything with more than numbers in it is a rule's text."""
+    picks: set[Pick] = set()
+    for text in texts:
+        picks.update(_numbers(text) if re.fullmatch(r"[\d\s,-]*", text) else [text])
+    return picks
+
+
+def _numbers(text: str) -> Iterator[int]:
+    for piece in text.replace(",", " ").split() or [""]:
+        ends = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", piece)
+        if not ends or not 0 < int(ends[1]) <= int(ends[2] or ends[1]):
+            raise click.BadParameter("give numbers from the report, such as 1,4-6, or a rule")
+        yield from range(int(ends[1]), int(ends[2] or ends[1]) + 1)
 
 
 class WholeNumber(click.IntRange):
@@ -46,7 +49,7 @@ class WholeNumber(click.IntRange):
 
 DAYS = WholeNumber(0, 36_500)
 
-BY_NUMBER: dict[str, Any] = {"multiple": True, "metavar": "N[,N-M]", "callback": _numbers}
+BY_NUMBER: dict[str, Any] = {"multiple": True, "metavar": "N,N-M|RULE", "callback": _picks}
 """Settings for an option that picks rows of a report."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -79,7 +82,8 @@ def same_command(names: Collection[str]) -> str:
             continue
         value = context.params[name]
         if isinstance(value, set):
-            value = ",".join(map(str, sorted(value)))
+            numbers = ",".join(map(str, sorted(n for n in value if isinstance(n, int))))
+            value = tuple(filter(None, (numbers, *sorted(t for t in value if isinstance(t, str)))))
         for each in value if isinstance(value, tuple) else [value]:
             if isinstance(parameter, click.Argument):
                 # The client's history folders start with a dash, as options do.

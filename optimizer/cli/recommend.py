@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 import click
@@ -24,8 +25,10 @@ from optimizer.cli.options import (
 from optimizer.cli.reading import load_history, why_empty
 from optimizer.cli.writing import write
 from optimizer.engine.project import Projects
+from optimizer.errors import PermoptError
+from optimizer.picks import Picks, remember
 from optimizer.recommend import pipeline
-from optimizer.recommend.options import Options, Picks
+from optimizer.recommend.options import Options
 from optimizer.recommend.render import Addition, Recommendation
 from optimizer.report.as_json import print_json
 from optimizer.report.recommend import View, print_report
@@ -42,6 +45,7 @@ _EXAMPLES = """\b
 Examples:
   permopt                         the last 30 days of this project, or of all
   permopt --project . --days 0    all history of this project
+  permopt --pick                  choose from a checklist
   permopt --apply --except 3      add all the rules but number 3
   permopt --apply --also 12       add them, and yellow rule 12 too
   permopt --trust edit --shared   for the team's .claude/settings.json"""
@@ -83,6 +87,7 @@ Examples:
 @click.option("--only", help="Take only these rules.", **BY_NUMBER)
 @click.option("--except", "without", help="Leave these rules out.", **BY_NUMBER)
 @click.option("--also", help="Add these yellow or ask rules.", **BY_NUMBER)
+@click.option("--pick", is_flag=True, help="Choose the rules in a checklist, and add them.")
 @click.option("--snippet", is_flag=True, help="Print only the new rules, as JSON.")
 @click.option("--apply", is_flag=True, help="Add the rules, after a diff and a question.")
 @yes_option
@@ -104,6 +109,10 @@ def recommend(
     """
     if snippet and (as_json or apply):
         raise click.UsageError("--snippet goes with neither --json nor --apply.")
+    if options["pick"] and (snippet or as_json or not (sys.stdin.isatty() and sys.stdout.isatty())):
+        raise PermoptError("--pick needs a terminal. Use --only, --except or --also in its place.")
+    picks = Picks(options["only"], options["without"], options["also"])
+    picks = picks.with_last_report("recommend", is_unwatched=apply and options["yes"])
     history = load_history(paths, days, options["max_sessions"], project)
     # The report leads with the project that the user is in. Programs get all projects.
     is_for_reading = not (as_json or snippet or apply or options["show_all"] or project)
@@ -111,13 +120,17 @@ def recommend(
     projects = Projects(options["settings_files"])
     mode = options["mode"] and Mode(options["mode"])
     terms = Options(trust, options["min_count"], options["shared"], not options["no_fences"], mode)
-    picks = Picks(options["only"], options["without"], options["also"])
     found = pipeline.recommend(calls, projects, terms, picks)
     if powershell := found.history.powershell_calls:
         warn(f"{count(powershell, 'PowerShell call')} found; permopt analyses only Bash.")
     warn_of_dropped_files(file for each in projects.opened.values() for file in each.files)
     if not found.history.calls:
         say(console(stderr=snippet or as_json), why_empty(history, days, project))
+    if options["pick"] and found.row_names:
+        _pick(found, picks, options["yes"])
+        return
+    if not snippet:
+        remember("recommend", picks, found.row_names)
     if as_json:
         print_json(recommendation_json(found, history))
     elif snippet:
@@ -175,6 +188,15 @@ def _for_one_file(additions: list[Addition], here: str) -> list[Addition]:
     if len(roots) > 1:
         warn(f"This snippet is for {short_path(root)}. Use --project for each of the others.")
     return [addition for addition in additions if addition.project in ("", root)]
+
+
+def _pick(found: Recommendation, picks: Picks, yes: bool) -> None:
+    from optimizer.report.checklist import ticked_rows
+
+    if ticked := ticked_rows(found):
+        _apply(found.with_picks(Picks(only=ticked, seen=picks.seen)), yes, quiet=False)
+    else:
+        click.echo("Nothing changed.")
 
 
 def _apply(found: Recommendation, yes: bool, quiet: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from optimizer.catalog import Grade
@@ -22,11 +21,3 @@ class Options(NamedTuple):
     """The mode to replay every call in, if not the one that it ran in."""
     prices_lines: bool = True
     """Whether a rule must be worth its lines. One that replaces a wider rule need not be."""
-
-
-class Picks(NamedTuple):
-    """The user's changes to the recommendation, by the numbers in the report."""
-
-    only: Collection[int] = ()
-    without: Collection[int] = ()
-    also: Collection[int] = ()

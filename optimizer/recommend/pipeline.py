@@ -9,12 +9,13 @@ from optimizer.calls import Call
 from optimizer.catalog import Grade
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate
+from optimizer.picks import Picks
 from optimizer.recommend.applied import applied_so_far
 from optimizer.recommend.backtest import backtest
 from optimizer.recommend.extract import extract
 from optimizer.recommend.group import group
 from optimizer.recommend.normalize import Use, normalize
-from optimizer.recommend.options import Options, Picks
+from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import Vetter, reclassify
 from optimizer.recommend.render import Recommendation, Selection, render
 from optimizer.recommend.select import select

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from optimizer.catalog import Grade
@@ -11,12 +11,12 @@ from optimizer.changes import Edit, add_rule
 from optimizer.engine.analysis import AnalyzedCall, RemainingCause, UncoveredPart
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate, Replay, Tally, replay, tally
-from optimizer.errors import PermoptError
+from optimizer.picks import Picks, RowName
 from optimizer.recommend.applied import Applied
 from optimizer.recommend.backtest import Backtest
 from optimizer.recommend.group import Group
 from optimizer.recommend.optional import Withheld, ask_rules, withheld_rules, yellow_rules
-from optimizer.recommend.options import Options, Picks
+from optimizer.recommend.options import Options
 from optimizer.recommend.remaining import Remaining, by_cause
 from optimizer.rules import Decision
 
@@ -104,6 +104,10 @@ class Recommendation(NamedTuple):
     backtest: Backtest | None
     applied: Applied | None
     history: HistoryFigures
+    row_names: list[RowName]
+    saved_by: Callable[[Sequence[Candidate]], Tally]
+    """What another choice of the rules would save."""
+    with_picks: Callable[[Picks], Recommendation]
 
     @property
     def is_estimate(self) -> bool:
@@ -133,8 +137,10 @@ def render(
     green = {each.rule for each in ranked}
     yellow = {each: own for each, own in yellow.items() if each.rule not in green}
     asks = ask_rules(analyzed, options)
-    numbers = {rule: number for number, rule in enumerate((*ranked, *yellow, *asks), 1)}
-    picked = _picked(numbers, len(ranked), picks)
+    offered = [*ranked, *yellow, *asks]
+    names = [RowName(each.rule.text, f"{each.decision} {each.file}") for each in offered]
+    numbers = dict(zip(offered, picks.numbers(names), strict=True))
+    picked = [offered[position] for position in picks.taken(names, range(len(ranked)))]
     replayed = replay(picked, analyzed)
     evidence = {rule: [u.call for u in g.uses] for rule, g in (selection.safe | yellow).items()}
     rows = [
@@ -165,6 +171,9 @@ def render(
         backtest=selection.backtest,
         applied=selection.applied,
         history=_history_figures(analyzed.calls),
+        row_names=names,
+        saved_by=lambda rules: replay(rules, analyzed).saved(),
+        with_picks=lambda other: render(selection, analyzed, projects, options, other),
     )
 
 
@@ -177,18 +186,6 @@ def additions_of(rules: Iterable[Candidate]) -> list[Addition]:
             addition.allow.append(each.rule.text)
         addition.ask.extend(ask.text for ask in each.ask_rules if ask.text not in addition.ask)
     return list(additions.values())
-
-
-def _picked(numbers: dict[Candidate, int], recommended: int, picks: Picks) -> list[Candidate]:
-    for number in sorted({*picks.only, *picks.without, *picks.also}):
-        if number > len(numbers):
-            listed = f"1 to {len(numbers)}" if numbers else "none"
-            raise PermoptError(
-                f"There is no rule {number}; this report numbers {listed}. "
-                "Numbers depend on the options, so keep those of the report that you read."
-            )
-    wanted = {*(picks.only or range(1, recommended + 1)), *picks.also} - {*picks.without}
-    return [rule for rule, number in numbers.items() if number in wanted]
 
 
 def _row(

@@ -132,6 +132,7 @@ def test_apply_asks_writes_once_and_is_undone(history, home, shop):
 
 
 def test_rules_are_picked_by_number(history, shop):
+    run()
     run("--apply", "--yes", "--except", "1-2", "--also", "4")
     assert local_rules(shop) == {"allow": ["Bash(npm test)", "Bash(git push)"]}
 
