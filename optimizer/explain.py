@@ -26,7 +26,7 @@ from optimizer.recommend.normalize import rules_matching
 from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import Vetter
 from optimizer.recommend.threshold import is_reusable
-from optimizer.risk import Segment, Verdict
+from optimizer.risk import Segment
 from optimizer.rules import Decision, Mode
 from optimizer.workspace import Workspace
 
@@ -55,16 +55,22 @@ class ExplainedPart(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """`decision` is the client's ruling, after the hook has had its say if it is installed."""
+    """What happens to a call, and why."""
 
     command: str
     mode: Mode
-    decision: Decision
-    reason: str
     ruling: Ruling
-    verdict: Verdict
+    """The client's, after the hook has had its say if it is installed."""
+    grade: Grade
     parts: tuple[ExplainedPart, ...]
     hook_would_approve: bool
+
+    @property
+    def goes_to_classifier(self) -> bool:
+        """Whether the client asks its classifier rather than the user."""
+        is_forced = self.ruling.cause in (Cause.RULE, Cause.HOOK)
+        is_open = self.ruling.decision is Decision.ASK and not is_forced
+        return is_open and self.mode in (Mode.AUTO, Mode.PLAN)
 
     @property
     def helps(self) -> list[Candidate]:
@@ -102,21 +108,16 @@ class Explainer:
         """`command`, as run in the permission mode `mode`."""
         analysis = Analysis(self.project, command, self._cwd, mode)
         ruling = self._with_trust(analysis)
-        decision, reason = ruling.decision, ruling.reason
         if (answer := analysis.installed_answer) and answer.harm:
-            decision, reason = (
-                answer.decision,
-                f"The hook's guard stops it: {answer.harm[1].reason}.",
-            )
-        elif answer and decision is Decision.ASK:
-            decision, reason = Decision.ALLOW, "The hook approves it."
-        hook = (
-            analysis.hook_answer(Policy(self._options.trust)) if decision is Decision.ASK else None
-        )
+            reason = f"The hook's guard stops it: {answer.harm[1].reason}."
+            ruling = Ruling(answer.decision, ruling.parts, Cause.HOOK, reason, clearable=False)
+        elif answer and ruling.decision is Decision.ASK:
+            ruling = Ruling(Decision.ALLOW, ruling.parts, Cause.HOOK, "The hook approves it.")
+        asks = ruling.decision is Decision.ASK
+        hook = analysis.hook_answer(Policy(self._options.trust)) if asks else None
         would_approve = hook is not None and hook.decision is Decision.ALLOW
         parts = tuple(self._part(part, analysis) for part in analysis.parts)
-        verdict = analysis.verdict
-        return Explanation(command, mode, decision, reason, ruling, verdict, parts, would_approve)
+        return Explanation(command, mode, ruling, analysis.verdict.grade, parts, would_approve)
 
     def _with_trust(self, analysis: Analysis) -> Ruling:
         """The ruling, which blames an untrusted workspace if that is all that is in the way."""

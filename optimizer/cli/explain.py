@@ -72,14 +72,14 @@ def explain(
         from optimizer.report.explanation import print_explanation
 
         print_explanation(found)
-    if expect not in (None, found.decision):
-        click.echo(f"Expected {expect}, but the decision is {found.decision}.", err=True)
+    if expect not in (None, found.ruling.decision):
+        click.echo(f"Expected {expect}, but the decision is {found.ruling.decision}.", err=True)
         raise SystemExit(1)
 
 
 def _answer(explainer: Explainer, mode: str, expect: str | None, row: Json) -> tuple[Json, bool]:
     expected = choice_in(row, "expect", _DECISIONS) or expect
     found = explainer.explain(text_in(row, "command"), Mode(choice_in(row, "mode", _MODES) or mode))
-    is_unexpected = expected not in (None, found.decision)
+    is_unexpected = expected not in (None, found.ruling.decision)
     checked = {"expected": expected, "ok": not is_unexpected} if expected else {}
     return explanation_json(found) | checked, is_unexpected

@@ -32,8 +32,9 @@ class Analysis:
     def __init__(self, project: Project, command: str, cwd: str, mode: Mode = Mode.DEFAULT) -> None:
         self.project, self.command, self.cwd, self.mode = project, command, cwd, mode
         self._script = _parsed(command)
+        where = project.as_seen_from(cwd)
         self.ruling = judge(
-            command, project.permissions, project.as_seen_from(cwd), mode, self._script
+            command, project.permissions, where, mode, self._script, project.sandbox
         )
 
     @property
@@ -48,7 +49,9 @@ class Analysis:
         return [AnalyzedPart(part, segments.get(id(part.command))) for part in self.ruling.parts]
 
     def hook_answer(self, policy: Policy) -> Answer | None:
-        """What a hook with `policy` says."""
+        """What a hook with `policy` says, as far as the client heeds it."""
+        if self.mode is Mode.PLAN:
+            policy = policy._replace(trust=None)
         return self.project.gate.decide(self.command, self.verdict, policy, self.mode)
 
     @cached_property

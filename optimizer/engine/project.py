@@ -9,7 +9,7 @@ from functools import cached_property
 
 from optimizer.agents.claude.hook_entry import installed_options
 from optimizer.agents.claude.judge import judge
-from optimizer.agents.claude.permissions import Permissions, PossibleRestrictions
+from optimizer.agents.claude.permissions import Permissions, PossibleRestrictions, Sandbox
 from optimizer.agents.claude.settings import (
     Scope,
     SettingsFile,
@@ -41,6 +41,7 @@ class Project:
     ) -> None:
         self.workspace, self.files = workspace, tuple(files)
         self.permissions = permissions or Permissions.of(files)
+        self.sandbox = Sandbox.of(files)
         self.gate = Gate(workspace, self._restrictions, on_disk)
 
     @cached_property

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
+from optimizer.agents.claude.ruling import Cause
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.explain import ExplainedPart, Explanation
 from optimizer.report.hiding import redactor_for
@@ -23,14 +24,19 @@ _PART_LENGTH = 200
 def print_explanation(explanation: Explanation) -> None:
     """Print the verdict, each part, and what would help."""
     out, hide = console(), redactor_for(explanation.command)
-    answer, colour = _ANSWERS[explanation.decision]
+    answer, colour = _ANSWERS[explanation.ruling.decision]
+    if explanation.goes_to_classifier:
+        answer = "Goes to auto mode's classifier"
+        answer += ", or prompts if that is off," * (explanation.mode is Mode.PLAN)
     mode = f" in {explanation.mode} mode" if explanation.mode is not Mode.DEFAULT else ""
-    is_about_a_part = any(part.ruling.reason == explanation.reason for part in explanation.parts)
-    reason = plain("" if is_about_a_part else f" {hide(explanation.reason)}")
+    is_about_a_part = any(
+        part.ruling.reason == explanation.ruling.reason for part in explanation.parts
+    )
+    reason = plain("" if is_about_a_part else f" {hide(explanation.ruling.reason)}")
     out.print(plain(f"{answer}{mode}.", f"bold {colour}") + reason)
     if (rule := explanation.ruling.rule) and not is_about_a_part:
         out.print(indented(plain(_located(rule))))
-    for part in explanation.parts:
+    for part in explanation.parts if explanation.ruling.cause is not Cause.SANDBOX else ():
         decision = part.ruling.decision
         out.print()
         out.print(
@@ -62,7 +68,7 @@ def _located(rule: WrittenRule) -> str:
 
 
 def _next_steps(explanation: Explanation) -> list[Text]:
-    if explanation.decision is not Decision.ASK:
+    if explanation.ruling.decision is not Decision.ASK:
         return []
     lines = []
     for path in dict.fromkeys(candidate.file for candidate in explanation.helps):

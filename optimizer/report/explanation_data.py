@@ -13,12 +13,12 @@ def explanation_json(explanation: Explanation) -> Json:
     """The verdict, each part, and what would help, masked."""
     data = {
         "command": explanation.command,
-        "decision": explanation.decision,
+        "decision": explanation.ruling.decision,
         "mode": explanation.mode,
         "cause": explanation.ruling.cause,
-        "reason": explanation.reason,
+        "reason": explanation.ruling.reason,
         **_rule(explanation.ruling.rule),
-        "grade": str(explanation.verdict.grade),
+        "grade": str(explanation.grade),
         "parts": [_part(part) for part in explanation.parts],
         "would_help": [_candidate(candidate) for candidate in explanation.helps],
         "hook_would_approve": explanation.hook_would_approve,

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from optimizer.hook.main import reply_to
-from tests.hook.harness import decision_in, event_for
-from tests.support import run, write_settings
+from tests.hook.harness import decision_in, event_for, put
+from tests.support import FIXTURES, run, write_settings
 
 
 @pytest.fixture
@@ -143,3 +143,27 @@ def test_two_parts_with_one_text_keep_their_own_grades(shop):
         False,
         True,
     ]
+
+
+def explained(command, *options):
+    return json.loads(run("explain", "--json", *options, command).stdout)
+
+
+def test_the_sandbox_runs_what_the_real_client_ran_in_it(home):
+    sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True, "excludedCommands": ["docker *"]}
+    settings = {"sandbox": sandbox, "permissions": {"ask": ["Bash(go test *)"]}}
+    put(home / ".claude/settings.json", settings)
+    recorded = (FIXTURES / "client/sandbox.jsonl").read_text().replace('"decision"', '"expect"')
+    assert run("explain", "--batch", stdin=recorded).exit_code == 0
+    assert explained("make")["cause"] == "sandbox"
+    assert explained("make", "--mode", "plan")["decision"] == "ask"
+    assert [explained(each)["decision"] for each in ("go test", "rm -rf /")] == ["ask", "ask"]
+
+
+def test_plan_mode_heeds_narrow_rules_but_neither_broad_ones_nor_the_hook(home, shop):
+    write_settings(home / ".claude/settings.json", allow=["Bash(go test *)", "Bash(python3 *)"])
+    run("hook", "install", "--yes")
+    commands = ("go test", "python3 a.py", "wc -l $(git ls-files)")
+    decisions = [explained(command, "--mode", "plan")["decision"] for command in commands]
+    assert decisions == ["allow", "ask", "ask"]
+    assert "classifier" in run("explain", "--mode", "plan", "make").stdout

@@ -3,7 +3,7 @@
 from optimizer.agents.claude import known
 from optimizer.agents.claude.known import MODELLED_VERSION
 from optimizer.agents.claude.path_checks import PathChecks, assumed_cwd, runs_git
-from optimizer.agents.claude.permissions import Permissions
+from optimizer.agents.claude.permissions import Permissions, Sandbox
 from optimizer.agents.claude.programs.facts import ProgramFacts, facts_of
 from optimizer.agents.claude.reading.arguments import LONG_HEREDOC
 from optimizer.agents.claude.reading.spellings import (
@@ -19,7 +19,7 @@ from optimizer.agents.claude.settings import WrittenRule
 from optimizer.errors import ShellSyntaxError
 from optimizer.light_typing import NamedTuple
 from optimizer.rules import Decision, Mode
-from optimizer.shell import Script, parse
+from optimizer.shell import Block, Command, Script, parse, walk
 from optimizer.workspace import Workspace
 
 __all__ = ["MODELLED_VERSION", "Cause", "PartRuling", "Ruling", "judge"]
@@ -46,13 +46,14 @@ def judge(
     workspace: Workspace,
     mode: Mode = Mode.DEFAULT,
     script: Script | None = None,
+    sandbox: Sandbox | None = None,
 ) -> Ruling:
     """The client's ruling on `command`, by its text alone. `script` is its tree, if at hand.
 
-    `workspace.root` is the client's working directory. In auto mode, ask means that the client's
-    classifier decides.
+    `workspace.root` is the client's working directory. In auto and plan mode, ask means that the
+    client's classifier decides, unless a rule asks.
     """
-    if mode == Mode.AUTO:
+    if mode in (Mode.AUTO, Mode.PLAN):
         permissions = permissions.in_auto_mode
     try:
         script = parse(command) if script is None else script
@@ -70,9 +71,33 @@ def judge(
     ruling = _lifted(
         command.strip().removeprefix(f"cd {workspace.cwd} && "), found, permissions, mode
     )
+    is_liftable = ruling.decision is Decision.ASK and mode not in (Mode.AUTO, Mode.PLAN)
+    if sandbox and script and is_liftable and _runs_sandboxed(script, found, sandbox):
+        return Ruling(Decision.ALLOW, found.parts, Cause.SANDBOX, "It runs in the sandbox.")
     if mode == Mode.DONT_ASK and ruling.decision is Decision.ASK:
         return ruling._replace(decision=Decision.DENY)
     return ruling
+
+
+def _runs_sandboxed(script: Script, found: _Findings, sandbox: Sandbox) -> bool:
+    """Whether the sandbox's auto-allow takes the command."""
+    for obstacle in found.obstacles:
+        if obstacle.rule and obstacle.rule.text in ("Bash", "Bash(*)"):
+            continue
+        runs_more = obstacle.cause is Cause.GUARDED and obstacle.lifted_by is LiftedBy.EXACT_RULE
+        if runs_more or obstacle.lifted_by is LiftedBy.NOTHING:
+            return False
+    is_excluded = all(any(rule.matches(p.text) for rule in sandbox.excluded) for p in found.parts)
+    return not is_excluded and all(map(_is_plain_to_sandbox, walk(script)))
+
+
+def _is_plain_to_sandbox(node: Command | Block) -> bool:
+    if isinstance(node, Block):
+        return node.kind in ("if", "test")
+    exports = bool(node.words) and node.words[0].text == "export"
+    heredocs = (redirect.heredoc.body for redirect in node.redirects if redirect.heredoc)
+    is_computed = any(body.expansions for body in heredocs)
+    return all(map(is_safe, node.assignments)) and not (exports or is_computed)
 
 
 def _examine(

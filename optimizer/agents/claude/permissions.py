@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from optimizer.agents.claude.rules import allows_nothing, ignored_in_auto_mode, parse_rule
 from optimizer.agents.claude.settings import Scope, SettingsFile, WrittenRule
+from optimizer.light_typing import NamedTuple
 from optimizer.rules import Decision, Mode, Rule, RuleIndex
 from optimizer.wildcards import matches
 from optimizer.workspace import Workspace
@@ -147,6 +149,22 @@ class Permissions:
                 if written.decision == decision and _names_tool(rule.tool, tool, decision)
             ]
         return self._by_tool[tool, decision]
+
+
+class Sandbox(NamedTuple):
+    """The client's sandbox, where it is set to run commands with no prompt."""
+
+    excluded: list[Rule]
+
+    @staticmethod
+    def of(files: Sequence[SettingsFile]) -> Sandbox | None:
+        """The sandbox of settings `files`, strongest first; None where commands still prompt."""
+        tables = [t for file in files if isinstance(t := file.data.get("sandbox"), dict)]
+        merged = ChainMap(*tables)
+        if not (merged.get("enabled") and merged.get("autoAllowBashIfSandboxed")):
+            return None
+        lists = (each for t in tables if isinstance(each := t.get("excludedCommands"), list))
+        return Sandbox([rule for each in lists for x in each if (rule := parse_rule(f"Bash({x})"))])
 
 
 class PossibleRestrictions:

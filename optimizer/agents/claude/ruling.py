@@ -14,6 +14,8 @@ class Cause(StrEnum):
     BUILT_IN = "built-in"
     RULE = "rule"
     MODE = "mode"
+    SANDBOX = "sandbox"
+    HOOK = "hook"
     NO_RULE = "no-rule"
     SYNTAX = "syntax"
     """Shell syntax that the client does not analyse."""
