@@ -11,9 +11,8 @@ import click
 from optimizer.catalog import Catalog, Grade
 from optimizer.cli.batch import run_batch, text_in
 from optimizer.cli.options import command_from, json_option
-from optimizer.report.as_json import Json, masked, print_json
+from optimizer.report.as_json import Json, assessment_json, masked, print_json, verdict_json
 from optimizer.report.hiding import hidden
-from optimizer.report.verdict_data import assessment_json, verdict_json
 from optimizer.risk import Classifier, Verdict
 from optimizer.risk.assessment import Actor, assess
 from optimizer.shell.parser import MAX_LENGTH

@@ -17,8 +17,7 @@ from optimizer.cli.options import (
     warn_of_dropped_files,
 )
 from optimizer.explain import Explainer
-from optimizer.report.as_json import Json, print_json
-from optimizer.report.explanation_data import explanation_json
+from optimizer.report.as_json import Json, explanation_json, print_json
 from optimizer.rules import Decision, Mode
 from optimizer.workspace.project import workspace_of
 

@@ -1,4 +1,4 @@
-"""MakeVariables and functions of make.
+"""Variables and functions of make.
 
 Conditionals are not evaluated, so a variable has a list of possible values. Text is expanded once
 per *variant*: in every combination while they are few, and then so that every value is seen.

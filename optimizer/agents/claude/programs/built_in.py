@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from optimizer.agents.claude.programs import read_only_forms as forms
-from optimizer.agents.claude.programs.read_only_flags import ALIASES, FLAGS
+from optimizer.agents.claude.programs import read_only as forms
+from optimizer.agents.claude.programs.read_only import ALIASES, FLAGS
 from optimizer.agents.claude.reading.arguments import UNKNOWN, Argv, spaced
 
 
