@@ -74,54 +74,62 @@ def tally(calls: Iterable[AnalyzedCall], added: int = 0) -> Tally:
     return Tally(modes[None] - added, modes[Mode.BYPASS], modes[Mode.AUTO])
 
 
+_Need = tuple[str, UncoveredPart]
+"""A project, and a part that lacks a rule there."""
+
+
 class CallIndex:
     """The calls of a history, filed so that many sets of rules can be tried on them quickly."""
 
     def __init__(self, calls: Sequence[AnalyzedCall]) -> None:
         self.calls = calls
         self.asking = [each for each in calls if each.asks_in_default_mode]
-        self._by_project: dict[str, list[AnalyzedCall]] = defaultdict(list)
-        self._by_word: dict[str, set[tuple[str, UncoveredPart]]] = defaultdict(set)
-        self._needing: dict[tuple[str, UncoveredPart], list[AnalyzedCall]] = defaultdict(list)
-        self._matched: dict[tuple[str, str], list[tuple[str, UncoveredPart]]] = {}
-        self._caught: dict[tuple[str, str], dict[str, AnalyzedCall]] = {}
-        for each in calls:
-            self._by_project[each.call.project].append(each)
+        self._needing: dict[_Need, list[AnalyzedCall]] = defaultdict(list)
         for each in self.asking:
             for part in each.summary.uncovered:
                 self._needing[each.call.project, part].append(each)
-                word = _first_word(part.text) if part.tool == "Bash" else part.tool
-                self._by_word[word].add((each.call.project, part))
+        self._by_start: dict[tuple[str, ...], list[_Need]] = defaultdict(list)
+        for need in self._needing:
+            for start in _starts(need[1]):
+                self._by_start[start].append(need)
+        self._matched: dict[str, list[_Need]] = {}
+        self._with_word: dict[str, list[AnalyzedCall]] = {}
+        self._caught: dict[tuple[str, str], dict[str, AnalyzedCall]] = {}
 
-    def parts_matching(self, rule: Rule, project: str = "") -> list[tuple[str, UncoveredPart]]:
+    def parts_matching(self, rule: Rule, project: str = "") -> list[_Need]:
         """The uncovered parts that `rule` matches, each after its project. "" is any project."""
-        if (rule.text, "") not in self._matched:
-            words = (_first_word(rule.prefix), "xargs") if rule.tool == "Bash" else (rule.tool,)
-            near = {pair for word in words for pair in self._by_word.get(word, ())}
-            self._matched[rule.text, ""] = [pair for pair in near if _matches(rule, *pair)]
-        return [pair for pair in self._matched[rule.text, ""] if project in ("", pair[0])]
+        if rule.text not in self._matched:
+            words = rule.prefix.split() if rule.is_exact else rule.prefix.split(" ")[:-1]
+            near = self._by_start.get((rule.tool, *words[:2]) if rule.tool == "Bash" else (), ())
+            self._matched[rule.text] = [need for need in near if _matches(rule, *need)]
+        return [need for need in self._matched[rule.text] if project in ("", need[0])]
 
     def needing(self, project: str, part: UncoveredPart) -> list[AnalyzedCall]:
         """The calls that lack a rule for `part`."""
         return self._needing[project, part]
 
-    def covering(self, rules: Iterable[Candidate]) -> dict[str, list[tuple[Candidate, ...]]]:
+    def helped_by(self, rule: Candidate) -> list[AnalyzedCall]:
+        """The calls with an uncovered part that `rule` matches, in time order."""
+        needs = self.parts_matching(rule.rule, rule.project)
+        found = {each.call.id: each for need in needs for each in self._needing[need]}
+        return sorted(found.values(), key=lambda each: each.call.time)
+
+    def covering(
+        self, rules: Iterable[Candidate], calls: Iterable[AnalyzedCall] | None = None
+    ) -> dict[str, list[tuple[Candidate, ...]]]:
         """For each call that `rules` can make run, by id: those that match each of its parts."""
-        by_part: dict[tuple[str, UncoveredPart], dict[Candidate, None]] = defaultdict(dict)
-        for candidate in (each for each in rules if each.decision is Decision.ALLOW):
-            for project, part in self.parts_matching(candidate.rule, candidate.project):
-                by_part[project, part][candidate] = None
+        by_text: dict[tuple[str, str, str], tuple[Candidate, ...]] = defaultdict(tuple)
+        for rule in (each for each in rules if each.decision is Decision.ALLOW):
+            needs = self.parts_matching(rule.rule, rule.project)
+            for key in {(project, part.tool, part.text) for project, part in needs}:
+                by_text[key] += (rule,)
         found = {}
-        touched = {each.call.id: each for key in by_part for each in self._needing[key]}
-        for call, summary, *_ in (each for each in touched.values() if each.summary.is_clearable):
-            options = [
-                tuple(
-                    candidate
-                    for candidate in by_part.get((call.project, part), ())
-                    if call.mode is not Mode.AUTO or not ignored_in_auto_mode(candidate.rule)
-                )
-                for part in summary.uncovered
-            ]
+        for call, summary, _, _ in self.asking if calls is None else calls:
+            if not (summary.is_clearable and summary.uncovered):
+                continue
+            options = [by_text[call.project, part.tool, part.text] for part in summary.uncovered]
+            if call.mode in (Mode.AUTO, Mode.PLAN):
+                options = [tuple(r for r in o if not ignored_in_auto_mode(r.rule)) for o in options]
             if all(options):
                 found[call.id] = options
         return found
@@ -131,17 +139,28 @@ class CallIndex:
         if (rule.text, project) not in self._caught:
             # Only a command that has the rule's words in order is worth parsing.
             words = ("", *" ".join(rule.segments).split(), "")
-            rarest = words[-2]
+            if words[1] not in self._with_word:
+                self._with_word[words[1]] = [c for c in self.calls if words[1] in c.call.command]
             self._caught[rule.text, project] = {
                 each.call.id: each
-                for each in (self._by_project[project] if project else self.calls)
-                if rarest in each.call.command
+                for each in self._with_word[words[1]]
+                if words[-2] in each.call.command
+                and project in ("", each.call.project)
                 and each.call.tool == "Bash"
                 and each.summary.decision is not Decision.DENY
                 and fits(words, each.call.command)
                 and catches(rule, each.call.command)
             }
         return self._caught[rule.text, project]
+
+
+def _starts(part: UncoveredPart) -> set[tuple[str, ...]]:
+    """The keys that a part is filed under: for `git log -3`, Bash, Bash git and Bash git log."""
+    if part.tool != "Bash":
+        return {()}
+    words = part.text.split(None, 3)
+    commands = (words, words[1:]) if words[:1] == ["xargs"] else (words,)
+    return {("Bash", *each[:length]) for each in commands for length in range(3)}
 
 
 class Replay(NamedTuple):
@@ -163,22 +182,25 @@ class Replay(NamedTuple):
         return tally(removed, sum(len(self.added[each]) for each in rules))
 
 
-def replay(rules: Sequence[Candidate], index: CallIndex) -> Replay:
-    """What adding `rules` does. A refused call is never counted as a saving."""
+def replay(
+    rules: Sequence[Candidate], index: CallIndex, calls: Sequence[AnalyzedCall] | None = None
+) -> Replay:
+    """What adding `rules` does, to all calls or just to `calls`. A refused call is no saving."""
     removed: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
     added: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
     caught: set[str] = set()
     for rule in rules:
         for ask in rule.ask_rules:
-            calls = index.caught(ask, rule.project)
-            added[rule] += [c for key, c in calls.items() if key not in caught and not c.prompts]
-            caught.update(calls)
-    covering, remaining = index.covering(rules), []
+            if own := index.caught(ask, rule.project):
+                added[rule] += [c for key, c in own.items() if key not in caught and not c.prompts]
+                caught.update(own)
+    covering, remaining = index.covering(rules, calls), []
     turns: Counter[tuple[Candidate, ...]] = Counter()
-    for each in index.asking:
+    for each in index.asking if calls is None else calls:
         options = covering.get(each.call.id)
         if options and each.call.id not in caught and not each.call.outcome.refused:
-            needs = tuple(sorted({first for first, *_ in options}))
+            firsts = [own[0] for own in options]
+            needs = tuple(sorted(set(firsts)) if firsts[1:] else firsts)
             removed[needs[turns[needs] % len(needs)]].append(each)
             turns[needs] += 1
         elif each.prompts or each.call.id not in caught:
@@ -202,10 +224,6 @@ def _matches(rule: Rule, project: str, part: UncoveredPart) -> bool:
 @lru_cache(maxsize=1024)
 def _only(rule: Rule, decision: Decision) -> Permissions:
     return Permissions([WrittenRule(rule.text, decision)])
-
-
-def _first_word(text: str) -> str:
-    return text.partition(" ")[0].partition("\t")[0]
 
 
 class GuardRecord(NamedTuple):

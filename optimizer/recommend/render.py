@@ -192,10 +192,9 @@ def _row(
     number: int, rule: Candidate, calls: list[AnalyzedCall], replayed: Replay, analyzed: CallIndex
 ) -> Row:
     is_picked = rule in replayed.removed
+    helped = analyzed.helped_by(rule)
     if not is_picked:
-        replayed = replay([*replayed.removed, rule], analyzed)
-    matched = analyzed.parts_matching(rule.rule, rule.project)
-    needing = {each.call for pair in matched for each in analyzed.needing(*pair)}
+        replayed = replay([*replayed.removed, rule], analyzed, helped)
     texts = Counter(each.call.command for each in replayed.removed[rule])
     return Row(
         number,
@@ -204,7 +203,7 @@ def _row(
         replayed.saved(rule),
         calls=len({each.call.id for each in calls}),
         sessions=len({each.call.session for each in calls}),
-        refused=sum(call.outcome.refused for call in needing),
+        refused=sum(each.call.outcome.refused for each in helped),
         examples=tuple(sorted(texts, key=lambda text: (-texts[text], len(text), text))[:_EXAMPLES]),
     )
 

@@ -39,6 +39,7 @@ from optimizer.workspace.paths import native
 
 _MOST_LINES = 50
 """Before the snippet, unless the recommended rules alone take more."""
+_MOST_RULES = 25
 _SUBJECT_LENGTH = 30
 
 # The cause and its remedy. {all} stands for the commonest subjects, {first} for the top one.
@@ -115,7 +116,9 @@ def print_report(found: Recommendation, view: View) -> None:
     """Print the report. When rules are about to be applied, only they are shown."""
     out = console()
     is_whole = view.show_all or view.is_applying
-    for detail in (_Detail(),) if is_whole else _FROM_MOST_TO_LEAST:
+    # Laying a table out is slow, so skip to the least detail where no more than that can fit.
+    details = _FROM_MOST_TO_LEAST[-1:] if len(found.rules) > _MOST_RULES else _FROM_MOST_TO_LEAST
+    for detail in (_Detail(),) if is_whole else details:
         lines = _before_snippet(found, view, detail, out)
         if len(lines) < _MOST_LINES:
             break
