@@ -103,6 +103,7 @@ class CommandReader(WordReader):
         return None
 
     def simple_command(self) -> Command:
+        """`A=1 ls -l >out` gives the assignment `A=1`, the words `ls` and `-l`, and one redirect."""
         text, easy_word = self.text, compiled(_EASY_WORD)
         start = end = self.position
         assignments: list[Assignment] = []
@@ -209,6 +210,7 @@ class CommandReader(WordReader):
         return word
 
     def _read_heredoc(self, redirect: Redirect) -> None:
+        """Take the lines up to the marker. After `<<E` they are expanded, and after `<<'E'` not."""
         marker, lines = redirect.target.text, []
         literal = bool(redirect.target.traits & (QUOTED | ESCAPED))
         if literal and redirect.operator == "<<":  # Skip to a line that starts with the marker.

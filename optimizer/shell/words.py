@@ -158,6 +158,7 @@ class WordReader:
         return Expansion("arithmetic", raw, 0, quoted, (), inner)
 
     def _quoted_or_expanded(self, draft: _Draft) -> bool:
+        """Read the quoted string, escape or expansion that starts here; False if none does."""
         character = self.text[self.position : self.position + 1]
         if character == '"':
             self._double_quoted(draft)
@@ -220,6 +221,7 @@ class WordReader:
                 self.position += 1 + escapes
 
     def _dollar(self, draft: _Draft, quoted: bool) -> None:
+        """Read what a `$` starts: `$x`, `${x}`, `$(…)`, `$((…))`, `$'…'`, or else a plain `$`."""
         start = self.position
         self.position += 1
         while self.take(CONTINUATION):

@@ -5,14 +5,7 @@ import posixpath
 import re
 
 from optimizer.tasks import Request, Step
-from optimizer.tasks.files import (
-    existing,
-    folders_to_search,
-    load,
-    reachable,
-    strings,
-    table,
-)
+from optimizer.tasks.files import existing, folders_to_search, load, reachable, strings, table
 
 _PHP_CALLBACK = re.compile(r"[\w\\]+::\w+|[\w\\]+\\\w*Command")
 

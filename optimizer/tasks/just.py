@@ -138,7 +138,10 @@ class _Run(NamedTuple):
 
 
 def steps(request: Request) -> list[Step] | None:
-    """What loading the justfile runs, and the lines of a recipe and its dependencies."""
+    """What loading the justfile runs, and the lines of a recipe and its dependencies.
+
+    For `just test` and the recipe `test: build`, those are the lines of `test` and of `build`.
+    """
     load = cache(Justfile)
 
     def find(path: str, name: str, arguments: tuple[str, ...] = ()) -> list[_Run]:

@@ -94,7 +94,10 @@ class Makefile:
             self.variables.expand(assignment[3])
 
     def _rule(self, code: str, line: str) -> list[str] | None:
-        """Note a rule, and return its recipe for the lines that follow."""
+        """Note a rule, and return its recipe for the lines that follow.
+
+        `a b: c; echo` gives each of `a` and `b` the prerequisite `c` and the recipe `echo`.
+        """
         head, *tail = split_outside_references(code, ":", 1)
         targets = [target.removeprefix("./") for target in self.variables.words(head.rstrip("&"))]
         if not tail:

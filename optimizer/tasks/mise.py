@@ -143,6 +143,10 @@ def _references(body: Table) -> Iterator[list[str]]:
 
 
 def _own_steps(task: _Task, request: Request) -> Iterator[Step]:
+    """The commands of one task, with the templates that are known filled in.
+
+    `run = "go test {{vars.packages}}"` gives `go test ./...` if the file defines that variable.
+    """
     known = {f"vars.{name}": value for name, value in task.variables.items()}
     known |= {f"vars.{name}": value for name, value in table(task.body.get("vars")).items()}
     known |= {"config_root": task.root, "cwd": request.folder}

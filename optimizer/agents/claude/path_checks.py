@@ -37,7 +37,10 @@ def assumed_cwd(
     permissions: Permissions,
     workspace: Workspace,
 ) -> AssumedCwd:
-    """Follow the command's changes of folder as far as the client does."""
+    """Follow the command's changes of folder as far as the client does.
+
+    `cd api && ls` runs in `api`. After `cd api; ls` the folder is in doubt, as the `cd` may fail.
+    """
     cwd = workspace.cwd
     moves = [reading.steps[i] for i, each in enumerate(all_facts) if each.argv[0] in _MOVERS]
     if not moves:

@@ -88,7 +88,10 @@ _GLOB_CHANGES_MEANING = known.AWKS | {"find", "test", "["}
 
 
 def guard_on(argv: Argv, globbed: bool) -> str:
-    """Why the client stops this command, with wrappers already removed; empty if it does not."""
+    """Why the client stops this command, with wrappers already removed; empty if it does not.
+
+    `find . -delete` is stopped even under `Bash(find *)`, and `find . -name a` is not.
+    """
     if not argv[0] or UNKNOWN in argv[0] or argv[0].startswith("-"):
         return "The client cannot tell which program it runs."
     program = argv[0].rpartition("/")[2]

@@ -91,6 +91,7 @@ class Reading:
                     self._refuse("It has a pipe inside a block or substitution.")
 
     def _block(self, block: Block) -> None:
+        """Read a compound command. The client looks inside `if` and `for`, and gives up on `( … )`."""
         if block.kind not in _FOLLOWED_BLOCKS:
             name = _BLOCK_NAMES.get(block.kind, f"a {block.kind} statement")
             self._refuse(
@@ -115,6 +116,7 @@ class Reading:
         self._variables.restore(before)
 
     def _command(self, command: Command, timed: Argv, followed: bool) -> None:
+        """Add a step: `git log "$HOME"` gets the arguments `git`, `log` and the home folder."""
         _, assignments, words, redirects = command
         problems: list[str] = []
         earlier = len(self.steps)
