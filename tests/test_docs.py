@@ -16,16 +16,18 @@ from optimizer import classify
 from tests.support import FIXTURES, run, write_settings
 
 TOP = FIXTURES.parent
-each_page = pytest.mark.parametrize(
-    "page", [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))], ids=lambda page: page.name
-)
+PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "console") or blocks(page, "pycon")],
+    ids=lambda page: page.name,
+)
 def test_examples_print_what_the_page_shows(page, home, shop):
     shutil.copytree(FIXTURES / "demo", shop / "fixtures/demo")
     for text in blocks(page, "toml")[:1]:
@@ -47,10 +49,30 @@ def test_examples_print_what_the_page_shows(page, home, shop):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-@each_page
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page.parent / path if path else page, anchor)
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 20
+    assert [(p, a) for p, a in links if not p.exists() or (a and a not in anchors(p))] == []
+
+
+def test_the_readmes_commands_run(home, shop):
+    shutil.copytree(FIXTURES / "demo", shop / "fixtures/demo")
+    text = PAGES[0].read_text(encoding="utf-8")
+    (demo,) = re.findall(r"bin/permopt (.*)", text)
+    assert "rules would remove" in run(*demo.split()).stdout
+    commands = re.findall(r"(?m)^\| `permopt ?(.*?)` \|", text)
+    assert len(commands) > 5
+    for command in (each for each in commands if "--pick" not in each):
+        assert run(*shlex.split(command), stdin="n\n").exit_code in (0, 1), command
 
 
 def test_the_table_of_grades_is_true():
