@@ -103,7 +103,7 @@ class CommandReader(WordReader):
         return None
 
     def simple_command(self) -> Command:
-        """`A=1 ls -l >out` gives the assignment `A=1`, the words `ls` and `-l`, and one redirect."""
+        """`A=1 ls -l >out` gives the assignment `A=1`, the words `ls` and `-l`, and a redirect."""
         text, easy_word = self.text, compiled(_EASY_WORD)
         start = end = self.position
         assignments: list[Assignment] = []

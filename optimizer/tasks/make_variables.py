@@ -100,7 +100,7 @@ class MakeVariables:
         return _substitute(prefix + old, prefix + new, value) if has_new else value
 
     def _function(self, name: str, rest: str, local: dict[str, str], variant: _Variant) -> str:
-        """The value of `$(name rest)`. `$(shell date)` has none that is known, and `date` is noted."""
+        """The value of `$(name rest)`. That of `$(shell date)` is unknown, and `date` is noted."""
 
         def expand(text: str, **more: str) -> str:
             return self._expand(text, {**local, **more}, variant)

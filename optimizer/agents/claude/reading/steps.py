@@ -91,7 +91,7 @@ class Reading:
                     self._refuse("It has a pipe inside a block or substitution.")
 
     def _block(self, block: Block) -> None:
-        """Read a compound command. The client looks inside `if` and `for`, and gives up on `( … )`."""
+        """Read a block. The client looks inside `if` and `for`, and gives up on `( … )`."""
         if block.kind not in _FOLLOWED_BLOCKS:
             name = _BLOCK_NAMES.get(block.kind, f"a {block.kind} statement")
             self._refuse(
