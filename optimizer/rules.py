@@ -9,6 +9,11 @@ from enum import StrEnum
 from optimizer.light_typing import NamedTuple
 from optimizer.wildcards import fits
 
+READING_TOOLS = ("Read", "Grep", "Glob")
+"""The tools that prompt for a path outside the working directories. Read rules govern all three."""
+SHELL_TOOLS = ("Bash", "Monitor")
+"""The tools whose commands Bash rules govern."""
+
 
 class Decision(StrEnum):
     """What an agent does with a call, and the list of rules that asks for it."""

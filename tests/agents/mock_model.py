@@ -1,6 +1,7 @@
 """Serves a mock Messages API on loopback while it runs the agent named by its arguments.
 
 The model obeys the prompt `run <TOOL> <COMMAND>`, and says "done" once it has seen the result.
+A JSON object in place of the command is the tool's whole input.
 """
 
 import json
@@ -27,6 +28,10 @@ def next_call(request):
     return None
 
 
+def _input_of(text):
+    return json.loads(text) if text.startswith('{"') else {"command": text}
+
+
 def events_for(request):
     """One streamed message."""
     if call := next_call(request):
@@ -36,7 +41,7 @@ def events_for(request):
             "name": call[0],
             "input": {},
         }
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": call[1]})}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(_input_of(call[1]))}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
     usage = {"input_tokens": 1, "output_tokens": 1}

@@ -147,7 +147,7 @@ class PathChecks(NamedTuple):
         if not (
             permissions.is_working_path(path, workspace)
             or permissions.path_rule("Read", Decision.ALLOW, path, workspace)
-            or (not is_entered and _is_clients_own(path, workspace))
+            or (not is_entered and is_clients_own(path, workspace))
         ):
             reason = f"{path} is outside the working directories."
             yield Obstacle(Cause.OUTSIDE_PATH, reason, path=path, clearable=True)
@@ -200,7 +200,7 @@ def _before_glob(text: str) -> str:
     return posixpath.dirname(text[: min(text.find(each) for each in _NOT_LITERAL & set(text))])
 
 
-def _is_clients_own(path: str, workspace: Workspace) -> bool:
+def is_clients_own(path: str, workspace: Workspace) -> bool:
     """Whether the client keeps this project's transcripts, memory or task output there."""
     if "claude" not in path:
         return False

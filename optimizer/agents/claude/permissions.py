@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from optimizer.agents.claude.rules import allows_nothing, ignored_in_auto_mode, parse_rule
 from optimizer.agents.claude.settings import Scope, SettingsFile, WrittenRule
 from optimizer.light_typing import NamedTuple
-from optimizer.rules import Decision, Mode, Rule, RuleIndex
+from optimizer.rules import READING_TOOLS, Decision, Mode, Rule, RuleIndex
 from optimizer.wildcards import matches
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import is_within, portable, resolve
@@ -134,12 +134,16 @@ class Permissions:
     def rule_on(
         self, decision: Decision, tool: str, target: str, workspace: Workspace
     ) -> WrittenRule | None:
-        """The rule that covers a call of another tool than Bash: on a path, a URL or nothing."""
-        if tool == "Read":
-            return self.path_rule(tool, decision, target, workspace)
-        return next(
-            (w for rule, w in self._entries(tool, decision) if _covers_url(rule, target)), None
-        )
+        """The rule that covers a call of another tool than Bash: on a path, a URL or a name."""
+        for rule, written in self._entries(tool, decision):
+            if rule.content is None or _covers_target(rule, rule.content, target):
+                return written
+        if tool not in READING_TOOLS:
+            return None
+        # Whatever may be edited may also be read.
+        tools = ("Read", "Edit") if decision is Decision.ALLOW else ("Read",)
+        rules = (self.path_rule(each, decision, target, workspace) for each in tools)
+        return next(filter(None, rules), None)
 
     def _entries(self, tool: str, decision: Decision) -> list[_Listed]:
         if (tool, decision) not in self._by_tool:
@@ -219,18 +223,22 @@ def _names_tool(name: str, tool: str, decision: Decision) -> bool:
     return (is_anchored or decision is not Decision.ALLOW) and matches(name, tool)
 
 
-def _covers_url(rule: Rule, url: str) -> bool:
-    if rule.content is None:
-        return True
-    if not rule.content.startswith("domain:"):
-        return False
+def _covers_target(rule: Rule, content: str, target: str) -> bool:
+    if rule.tool == "Skill":
+        name = content.removeprefix("/")
+        is_prefix = name.endswith((":*", " *"))
+        return target.startswith(name[:-2]) if is_prefix else target == name
+    return rule.tool == "WebFetch" and content.startswith("domain:") and _has_host(content, target)
+
+
+def _has_host(content: str, url: str) -> bool:
     from urllib.parse import urlsplit
 
     try:
         host = (urlsplit(url).hostname or "").rstrip(".")
     except ValueError:
         return False
-    domain = rule.content.removeprefix("domain:").lower().rstrip(".")
+    domain = content.removeprefix("domain:").lower().rstrip(".")
     # Only a leading wildcard spans dots.
     same_depth = domain.count(".") == host.count(".")
     return matches(domain, host) and (same_depth or domain == "*" or domain.startswith("*."))
