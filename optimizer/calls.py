@@ -37,9 +37,9 @@ class Call(NamedTuple):
 
     id: str
     tool: str
-    """`Bash`, `PowerShell`, `WebFetch` or `mcp__server__tool`."""
+    """Such as `Bash`, `Read`, `WebFetch` or `mcp__server__tool`."""
     command: str
-    """The URL for WebFetch, empty for an MCP tool."""
+    """Or the URL, query, skill or resolved path that the call is about. Empty for an MCP tool."""
     session: str
     time: float
     """Seconds since the epoch."""
@@ -52,6 +52,11 @@ class Call(NamedTuple):
     outcome: Outcome
     prompted: bool | None
     """Whether it raised a prompt; None where the transcript does not say."""
+    gone: tuple[str, ...] = ()
+    """The checkouts that its session worked in and that `project` stands in for, deepest first:
+    worktrees that were deleted, or a teammate's clone."""
+    person: str = ""
+    """Whose call it is, in a team's history."""
 
 
 class TranscriptFile(NamedTuple):
@@ -78,3 +83,5 @@ class History(NamedTuple):
     """Every project with a call in the time window, asked for or not."""
     searched: tuple[str, ...] = ()
     """The files and folders that were searched."""
+    newer_client: str = ""
+    """The newest version that wrote these sessions, if it is newer than the one modelled."""

@@ -22,6 +22,8 @@ _ERRORS = {
     Outcome.BLOCKED: "Permission for this action was denied by the classifier.",
     Outcome.OUTAGE: "Auto mode could not evaluate this action.",
 }
+_INPUTS = {"WebFetch": "url", "WebSearch": "query", "Skill": "skill"}
+_INPUTS |= {"Read": "file_path", "Grep": "path", "Glob": "path"}
 _numbers = itertools.count()
 
 
@@ -58,13 +60,13 @@ def write_settings(path, **permissions):
     return path
 
 
-def write_history(home, history):
-    """Write `history` as transcripts under `home`, dated now."""
+def write_history(home, history, **fields):
+    """Write `history` as transcripts under `home`, dated now, with `fields` in every record."""
     folder = home / ".claude/projects/shop"
     folder.mkdir(parents=True, exist_ok=True)
     for call in history:
         use = {"type": "tool_use", "id": call.id, "name": call.tool}
-        use["input"] = {"url" if call.tool == "WebFetch" else "command": call.command}
+        use["input"] = {_INPUTS.get(call.tool, "command"): call.command}
         result = {"type": "tool_result", "tool_use_id": call.id, "content": "done"}
         result |= (
             {"content": _ERRORS[call.outcome], "is_error": True} if call.outcome in _ERRORS else {}
@@ -77,7 +79,7 @@ def write_history(home, history):
             answer["permissionDecision"] = {"decision": "accept", "source": source}
         with (folder / f"{call.session}.jsonl").open("a") as file:
             for record in ({"type": "assistant", "message": {"content": [use]}}, answer):
-                print(json.dumps(common | record), file=file)
+                print(json.dumps(common | record | fields), file=file)
 
 
 def run(*arguments, stdin=None, columns=80):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
+from optimizer.errors import HistoryError
 from optimizer.history import History, read_history
 from optimizer.report.terminal import count, period, reading_progress, short_path, warn
 
@@ -17,15 +18,23 @@ def load_history(
     days: int = 0,
     max_sessions: int | None = None,
     project: str | None = None,
+    as_project: str | None = None,
 ) -> History:
     """The calls of the last `days` days, or of all time if that is 0."""
+    if project and as_project:
+        raise HistoryError("--as-project makes one project of all, so leave out --project.")
     since = datetime.now(UTC) - timedelta(days=days) if days else None
     with reading_progress(sys.stderr.isatty()) as on_progress:
         history = read_history(
-            paths, since=since, max_sessions=max_sessions, project=project, on_progress=on_progress
+            paths,
+            since=since,
+            max_sessions=max_sessions,
+            project=project,
+            as_project=as_project,
+            on_progress=on_progress,
         )
     for path, reason in history.unreadable[:_UNREADABLE_SHOWN]:
-        warn(f"Skipped {short_path(path)}: {reason}. Make it readable to include it.")
+        warn(f"Skipped {short_path(path)}: {reason}. Mend that to include it.")
     if more := history.unreadable[_UNREADABLE_SHOWN:]:
         warn(f"Skipped {count(len(more), 'more unreadable file')}.")
     if history.skipped_lines:
@@ -42,6 +51,8 @@ def why_empty(history: History, days: int, project: str | None) -> str:
             f"No session history in {places}. Use Claude Code for a while, or name the folder "
             "that holds its transcripts: permopt PATH"
         )
+    if history.unreadable and history.newest is None:
+        return "No calls were read. See above for the files that were skipped, and why."
     if history.calls:
         return "These sessions hold no Bash calls, so there is nothing to recommend."
     if project and history.projects:

@@ -39,7 +39,7 @@ from optimizer.workspace.project import is_present, workspace_of
 
 _EVIDENCE = (
     "paths", "days", "min_count", "max_sessions", "project", "settings_files", "shared", "mode",
-    "no_fences",
+    "no_fences", "as_project",
 )  # fmt: skip
 _EXAMPLES = """\b
 Examples:
@@ -48,7 +48,8 @@ Examples:
   permopt --pick                  choose from a checklist
   permopt --apply --except 3      add all the rules but number 3
   permopt --apply --also 12       add them, and yellow rule 12 too
-  permopt --trust edit --shared   for the team's .claude/settings.json"""
+  permopt --trust edit --shared   for the team's .claude/settings.json
+  permopt A B --as-project .      one list from the histories of two teammates"""
 
 
 @click.command(epilog=_EXAMPLES)
@@ -73,6 +74,11 @@ Examples:
     "--max-sessions", type=WholeNumber(1), metavar="N", help="Read only the latest sessions."
 )
 @click.option("--project", metavar="FOLDER|NAME", help="Only this project.")
+@click.option(
+    "--as-project",
+    metavar="FOLDER",
+    help="Count every session as one of this checkout, such as those of teammates.",
+)
 @settings_option
 @trust_option
 @click.option("--shared", is_flag=True, help="Use the team's .claude/settings.json.")
@@ -113,7 +119,7 @@ def recommend(
         raise PermoptError("--pick needs a terminal. Use --only, --except or --also in its place.")
     picks = Picks(options["only"], options["without"], options["also"])
     picks = picks.with_last_report("recommend", is_unwatched=apply and options["yes"])
-    history = load_history(paths, days, options["max_sessions"], project)
+    history = load_history(paths, days, options["max_sessions"], project, options["as_project"])
     # The report leads with the project that the user is in. Programs get all projects.
     is_for_reading = not (as_json or snippet or apply or options["show_all"] or project)
     calls, view = _in_scope(history, is_for_reading, options["show_all"], apply)
@@ -160,6 +166,7 @@ def _in_scope(
         other_projects=len(present - shown),
         absent_projects=len(roots - present - shown),
         is_from_elsewhere=not present,
+        newer_client=history.newer_client,
     )
     return [call for call in history.calls if call.project in shown], view
 

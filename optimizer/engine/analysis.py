@@ -9,13 +9,13 @@ from typing import NamedTuple
 from optimizer.agents.claude.judge import PartRuling, judge
 from optimizer.calls import Call
 from optimizer.catalog import Grade
-from optimizer.engine.project import Project
+from optimizer.engine.project import Project, moved
 from optimizer.errors import ShellSyntaxError
 from optimizer.gate.decide import Answer
 from optimizer.gate.options import Policy
 from optimizer.risk import Segment, Verdict
 from optimizer.rules import Decision, Mode
-from optimizer.shell import Script, parse
+from optimizer.shell import Script, parse, walk
 
 
 class AnalyzedPart(NamedTuple):
@@ -63,7 +63,17 @@ class Analysis:
 
     @cached_property
     def _graded(self) -> tuple[Verdict, dict[int, Segment]]:
-        return self.project.classifier.classify_by_node(self.command, self._script, self.cwd)
+        """A command from a checkout that is gone is graded as if it had run in the project."""
+        project, script = self.project, self._script
+        command, cwd = (
+            moved(each, project.gone, project.workspace.root) for each in (self.command, self.cwd)
+        )
+        if command == self.command:
+            return project.classifier.classify_by_node(command, script, cwd)
+        twin = _parsed(command)
+        verdict, segments = project.classifier.classify_by_node(command, twin, cwd)
+        nodes = zip(walk(script or ()), walk(twin or ()), strict=False)
+        return verdict, {id(old): segments[id(new)] for old, new in nodes if id(new) in segments}
 
 
 def _parsed(command: str) -> Script | None:
@@ -115,6 +125,7 @@ class RemainingCause(StrEnum):
     SYNTAX = "syntax"
     COMPUTED_CD = "computed-cd"
     OUTSIDE_PATH = "outside-path"
+    OTHER_TOOL = "other-tool"
     UNKNOWN_PROGRAM = "unknown-program"
     INLINE_CODE = "inline-code"
     ASK_RULE = "ask-rule"

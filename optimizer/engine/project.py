@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 
 from optimizer.agents.claude.hook_entry import installed_options
@@ -41,6 +43,9 @@ class Project:
     ) -> None:
         self.workspace, self.files = workspace, tuple(files)
         self.permissions = permissions or Permissions.of(files)
+        self.start = workspace.cwd
+        """Where the client really started, which may be in one of the checkouts that are `gone`."""
+        self.gone: tuple[str, ...] = ()
         self.sandbox = Sandbox.of(files)
         self.gate = Gate(workspace, self._restrictions, on_disk)
 
@@ -60,9 +65,16 @@ class Project:
         other.classifier = self.classifier
         return other
 
+    def standing_in_for(self, gone: tuple[str, ...], start: str) -> Project:
+        """The same rules and grades, for a client that started in a checkout that is not here."""
+        other = copy(self)
+        other.gone, other.start, other.classifier = gone, start, self.classifier
+        return other
+
     def as_seen_from(self, cwd: str) -> Workspace:
         """The client's own view, in which the folder that it started in is the root."""
-        return self.workspace._replace(root=self.workspace.cwd, cwd=cwd)
+        home = home_around(self.start) if self.gone else self.workspace.home
+        return self.workspace._replace(root=self.start, cwd=cwd, home=home)
 
     def allows(self, command: str) -> bool:
         """Whether the client runs `command` here without a prompt."""
@@ -78,6 +90,17 @@ class Project:
     def _restrictions(self) -> PossibleRestrictions:
         others = settings_that_may_apply(self.workspace, self.workspace.cwd)
         return PossibleRestrictions([*self.files, *others])
+
+
+def moved(text: str, gone: tuple[str, ...], root: str) -> str:
+    """`text` with its paths into the checkouts `gone` leading into `root`.
+
+    `cd /old/tax/web` gives `cd /shop/web`, while `/old/taxes` stays as it is.
+    """
+    if not any(folder in text for folder in gone):
+        return text
+    folders = "|".join(map(re.escape, gone))
+    return re.sub(rf"(?<![\w./~-])(?:{folders})(?![^/\s\"';:&|)<>])", lambda _: root, text)
 
 
 def open_project(workspace: Workspace, settings_files: Sequence[str] = ()) -> Project:
@@ -98,6 +121,7 @@ class Projects:
         """`settings_files` count in all projects, and each of `own_files` in the one before it."""
         self._arguments = tuple(settings_files), own_files, removed, added
         self.opened: dict[tuple[str, str], Project] = {}
+        self._stand_ins: dict[tuple[str, str, tuple[str, ...]], Project] = {}
 
     def __reduce__(self) -> tuple[type[Projects], tuple[object, ...]]:
         return Projects, self._arguments
@@ -108,8 +132,13 @@ class Projects:
         """The same projects, once `added` has replaced `removed`."""
         return Projects(*self._arguments[:2], removed, added)
 
-    def get(self, root: str, start: str = "") -> Project:
+    def get(self, root: str, start: str = "", gone: tuple[str, ...] = ()) -> Project:
         """The project at `root`, as a client that started in the folder `start` sees it."""
+        if gone:
+            if (root, start, gone) not in self._stand_ins:
+                here = self.get(root, moved(start, gone, root))
+                self._stand_ins[root, start, gone] = here.standing_in_for(gone, start)
+            return self._stand_ins[root, start, gone]
         key = (root, start or root)
         if key not in self.opened:
             self.opened[key] = self._open(*key)
@@ -119,7 +148,7 @@ class Projects:
         home = home_around(root)
         worktrees = workspace_of(root, home).worktrees if is_present(root) else ()
         if not any(is_within(start, folder) for folder in (root, *worktrees)):
-            worktrees += (start,)  # A worktree that is gone.
+            worktrees += (start,)  # The session came from another project.
         workspace = Workspace(root, start, home, worktrees)
         settings_files, own_files, removed, added = self._arguments
         files = [*open_project(workspace, settings_files).files]

@@ -14,9 +14,9 @@ from optimizer.calls import Call
 from optimizer.catalog import Grade
 from optimizer.engine.analysis import AnalyzedCall, UncoveredPart
 from optimizer.engine.fences import Fence
-from optimizer.engine.project import Projects
+from optimizer.engine.project import Projects, moved
 from optimizer.gate.options import Policy
-from optimizer.rules import Decision, Mode, Rule
+from optimizer.rules import SHELL_TOOLS, Decision, Mode, Rule
 from optimizer.wildcards import fits
 from optimizer.workspace import Workspace
 from optimizer.workspace.project import home_around
@@ -128,8 +128,8 @@ class CallIndex:
             if not (summary.is_clearable and summary.uncovered):
                 continue
             options = [by_text[call.project, part.tool, part.text] for part in summary.uncovered]
-            if call.mode in (Mode.AUTO, Mode.PLAN):
-                options = [tuple(r for r in o if not ignored_in_auto_mode(r.rule)) for o in options]
+            if call.mode in (Mode.AUTO, Mode.PLAN) or call.start != call.project:
+                options = [tuple(r for r in own if _is_in_force(r, call)) for own in options]
             if all(options):
                 found[call.id] = options
         return found
@@ -146,7 +146,7 @@ class CallIndex:
                 for each in self._with_word[words[1]]
                 if words[-2] in each.call.command
                 and project in ("", each.call.project)
-                and each.call.tool == "Bash"
+                and each.call.tool in SHELL_TOOLS
                 and each.summary.decision is not Decision.DENY
                 and fits(words, each.call.command)
                 and catches(rule, each.call.command)
@@ -208,6 +208,13 @@ def replay(
     return Replay(removed, added, remaining, caught)
 
 
+def _is_in_force(candidate: Candidate, call: Call) -> bool:
+    """The client takes the team's file only from the very folder that it starts in."""
+    if candidate.scope is Scope.PROJECT and call.start not in (call.project, *call.gone):
+        return False
+    return call.mode not in (Mode.AUTO, Mode.PLAN) or not ignored_in_auto_mode(candidate.rule)
+
+
 def catches(ask_rule: Rule, command: str) -> bool:
     """Whether `ask_rule` makes the client prompt on `command`."""
     return _only(ask_rule, Decision.ASK).restriction_on_command(command) is not None
@@ -238,13 +245,17 @@ class GuardRecord(NamedTuple):
 
 def guard_record(calls: Iterable[Call], policy: Policy) -> GuardRecord:
     """Replay the shell commands among `calls` through the guard of `policy`."""
-    runs = Counter((c.project, c.start, c.cwd, c.command) for c in calls if c.tool == "Bash")
+    runs = Counter(
+        (c.project, c.start, c.gone, c.cwd, c.command) for c in calls if c.tool == "Bash"
+    )
     projects, guard = Projects(), policy._replace(trust=None)
     causes: dict[str, tuple[int, Decision, str]] = {}
     decisions: Counter[Decision] = Counter()
-    for (root, start, cwd, command), times in runs.items():
-        project = projects.get(root, start)
-        verdict = project.classifier.classify(command, cwd=cwd)
+    for (root, start, gone, cwd, command), times in runs.items():
+        project = projects.get(root, start, gone)
+        verdict = project.classifier.classify(
+            moved(command, gone, root), cwd=moved(cwd, gone, root)
+        )
         if (answer := project.gate.decide(command, verdict, guard, Mode.DEFAULT)) and answer.harm:
             segment, finding = answer.harm
             earlier = causes[finding.id][0] if finding.id in causes else 0

@@ -3,19 +3,23 @@
 import math
 import os
 import posixpath
+import re
 from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from operator import attrgetter, itemgetter
 
+from optimizer.agents.claude.known import MODELLED_VERSION
 from optimizer.agents.claude.transcript import Start, Transcript, read_transcript
 from optimizer.calls import Call, History, Outcome, TranscriptFile
 from optimizer.errors import HistoryError
 from optimizer.history.files import find_transcripts, places_to_search
 from optimizer.history.projects import ProjectFinder, start_folder
 from optimizer.parallel import in_workers, workers_for
-from optimizer.rules import Mode
-from optimizer.workspace.paths import home_folder, native, portable, resolve
+from optimizer.rules import READING_TOOLS, Mode
+from optimizer.workspace.paths import home_folder, is_within, native, portable, resolve
+from optimizer.workspace.project import home_around, is_home_or_above, workspace_of
 
 _NO_RESULT = (Outcome.UNKNOWN, None)
 
@@ -26,11 +30,13 @@ def read_history(
     since: datetime | None = None,
     max_sessions: int | None = None,
     project: str | None = None,
+    as_project: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> History:
     """The calls in the given files and folders, or else in the client's own history.
 
     `max_sessions` keeps the latest sessions. `project` is any folder of a project, or its name.
+    `as_project` is a folder of the checkout that all sessions belong to, wherever they ran.
     `on_progress` gets the bytes read and the bytes to read. A mistyped path is a HistoryError.
     """
     places = places_to_search(paths)
@@ -41,8 +47,10 @@ def read_history(
     unreadable += [(f.path, t.error) for f, t in zip(recent, transcripts, strict=True) if t.error]
 
     starts = _starts(transcripts)
-    projects = ProjectFinder(starts.values())
-    every_call = _calls(transcripts, starts, projects)
+    touches = (touch for transcript in transcripts for touch in transcript.touches)
+    projects = ProjectFinder(starts, touches, _team_root(as_project) if as_project else None)
+    people = _people(recent, transcripts, places) if as_project else {}
+    every_call = _calls(transcripts, starts, projects, people)
     times = [file.modified for file in files if file.modified < earliest]
     times += [call.time for call in every_call[-1:]]
 
@@ -62,7 +70,47 @@ def read_history(
         newest=max(times, default=None),
         projects=in_window,
         searched=places,
+        newer_client=_newer_client({each for found in transcripts for each in found.versions}),
     )
+
+
+def _newer_client(versions: set[str]) -> str:
+    """The newest of `versions`, if it is newer than the modelled one: 2.1.400 is, 2.1.99 is not."""
+    found = (re.match(r"\d{1,6}(?:\.\d{1,6}){2}", each, re.ASCII) for each in versions)
+    numbers = [MODELLED_VERSION, *(match[0] for match in found if match)]
+    newest = max(numbers, key=lambda version: [*map(int, version.split("."))])
+    return "" if newest == MODELLED_VERSION else newest
+
+
+def _team_root(folder: str) -> str:
+    root = workspace_of(os.path.realpath(os.path.expanduser(folder))).root
+    if not os.path.isdir(os.path.expanduser(folder)) or is_home_or_above(root):
+        raise HistoryError(
+            f"{folder} is not a project's folder. Give --as-project your checkout of the "
+            "repository that these sessions worked on."
+        )
+    return root
+
+
+def _people(
+    files: Sequence[TranscriptFile], transcripts: list[Transcript], places: Sequence[str]
+) -> dict[str, str]:
+    """Who ran each session. Each folder given is one person's, or one for each home in it."""
+    users: dict[str, dict[str, str]] = defaultdict(dict)
+    for file, transcript in zip(files, transcripts, strict=True):
+        place = next(each for each in places if is_within(portable(file.path), portable(each)))
+        # A shell's `*` turns one person's folder into its files, or into the client's subfolders.
+        is_piece = place == file.path or os.path.basename(place).startswith("-")
+        for session, start in transcript.starts.items():
+            home = home_around(start.folder)
+            user = posixpath.basename(home) if is_within(start.folder, home) else ""
+            users[os.path.dirname(place) if is_piece else place][session] = user
+    people: dict[str, str] = {}
+    for place, by_session in users.items():
+        counts = Counter(filter(None, by_session.values()))
+        usual = max(counts, key=counts.__getitem__, default="")
+        people |= {session: f"{place}:{user or usual}" for session, user in by_session.items()}
+    return people
 
 
 def _starts(transcripts: list[Transcript]) -> dict[str, Start]:
@@ -87,7 +135,10 @@ def _mode_at(time: float, changes: list[tuple[float, str]]) -> str:
 
 
 def _calls(
-    transcripts: list[Transcript], starts: dict[str, Start], projects: ProjectFinder
+    transcripts: list[Transcript],
+    starts: dict[str, Start],
+    projects: ProjectFinder,
+    people: dict[str, str],
 ) -> list[Call]:
     """Each call once, in time order. Of its copies, the one that knows the most counts."""
     folders = {session: start_folder(start) for session, start in starts.items()}
@@ -96,13 +147,16 @@ def _calls(
     for transcript in transcripts:
         for call_id, tool, command, session, time, cwd, named_mode in transcript.uses.values():
             start = folders.get(session, "/")
+            if tool in READING_TOOLS and is_within(command, start):
+                continue
             cwd = cwd or start
             mode = Mode(named_mode or _mode_at(time, changes.get(session, [])))
             outcome, prompted = transcript.results.get(call_id, _NO_RESULT)
-            root = projects.of_call(cwd, start)
+            root, gone = projects.of_call(cwd, start)
             call = Call(
-                call_id, tool, command, session, time, cwd, root, start, mode, outcome, prompted
-            )
+                call_id, tool, command, session, time, cwd, root, start, mode, outcome, prompted,
+                gone, people.get(session, ""),
+            )  # fmt: skip
             if call_id not in calls or _knowledge(call) > _knowledge(calls[call_id]):
                 calls[call_id] = call
     return sorted(calls.values(), key=attrgetter("time"))

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from optimizer.agents.claude.judge import Cause
+from optimizer.agents.claude.tools import judge_tool
 from optimizer.calls import Call
 from optimizer.catalog import Grade
 from optimizer.catalog.options import Invocation
@@ -24,20 +25,26 @@ from optimizer.engine.analysis import (
 from optimizer.engine.project import Project, Projects
 from optimizer.gate.options import Policy
 from optimizer.parallel import in_workers, workers_for
-from optimizer.recommend.normalize import harmless_folder_rule
+from optimizer.recommend.normalize import folder_to_open, harmless_folder_rule
 from optimizer.recommend.options import Options
 from optimizer.recommend.remaining import cause_of
 from optimizer.risk import Layer, Segment
 from optimizer.risk.verdict import FindingKind
-from optimizer.rules import Decision, Mode, single_spaced
+from optimizer.rules import READING_TOOLS, Decision, Mode, single_spaced
 from optimizer.shell import Command
-from optimizer.workspace.places import Place
+from optimizer.workspace.paths import is_within
+from optimizer.workspace.places import Place, places_of
 
 COMMANDS_PER_WORKER = 1000
 _SHARE = 400
 _LONGEST_START = 1000
 _BY_VALUE = (FindingKind.VALUE, FindingKind.COMPUTED)
 _FILE = re.compile(r"""["']?(?![^/]*://)[^\s*]*[\w\]]\.[A-Za-z]\w{0,5}(?:::.*|:\d+)?["']?""")
+_EFFECTS = {
+    "WebFetch": "fetches pages from that site",
+    "WebSearch": "sends queries to a search engine",
+    "Skill": "runs that skill, which may allow tools of its own",
+}
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
 
 
@@ -46,6 +53,7 @@ class _Question(NamedTuple):
 
     project: str
     start: str
+    gone: tuple[str, ...]
     tool: str
     command: str
     cwd: str
@@ -55,19 +63,21 @@ class _Question(NamedTuple):
 def extract(calls: Iterable[Call], projects: Projects, options: Options) -> list[AnalyzedCall]:
     """Analyze each distinct call once, on all cores where that pays."""
     calls = [_in_mode(call, options.mode) for call in calls]
-    questions = [_Question(c.project, c.start, c.tool, c.command, c.cwd, c.mode) for c in calls]
+    questions = [
+        _Question(c.project, c.start, c.gone, c.tool, c.command, c.cwd, c.mode) for c in calls
+    ]
     # In sorted order a worker gets like commands of one project, whose parts it has just graded.
     distinct = sorted(set(questions))
     shares = [slice(start, start + _SHARE) for start in range(0, len(distinct), _SHARE)]
     answer = partial(_answer_share, distinct, projects, options.trust)
     with in_workers(answer, shares, workers_for(len(distinct) // COMMANDS_PER_WORKER)) as found:
         summaries = dict(zip(distinct, chain.from_iterable(found), strict=True))
-    for root, start in dict.fromkeys(question[:2] for question in distinct):
-        projects.get(root, start)  # Workers open copies, and callers look at `projects.opened`.
+    for place in dict.fromkeys(question[:3] for question in distinct):
+        projects.get(*place)  # Workers open copies, and callers look at `projects.opened`.
     return [_analyzed(call, summaries[key]) for call, key in zip(calls, questions, strict=True)]
 
 
-def summarize(analysis: Analysis, trust: Grade) -> Summary:
+def summarize(analysis: Analysis, trust: Grade, has_hook: bool = True) -> Summary:
     """What the pipeline needs to know of one command."""
     ruling = analysis.ruling
     is_by_rule = ruling.rule is not None or any(part.rule for part in ruling.parts)
@@ -79,16 +89,18 @@ def summarize(analysis: Analysis, trust: Grade) -> Summary:
         stopped = [part for part in analysis.parts if answer and answer.stops(part.segment)]
         harm = uncovered_part(stopped[0]) if stopped else None
         return Summary(Decision.ALLOW, True, hook=answer and answer.decision, harm=harm)
-    if (installed := analysis.installed_answer) and installed.decision is Decision.ALLOW:
+    if (
+        has_hook
+        and (installed := analysis.installed_answer)
+        and installed.decision is Decision.ALLOW
+    ):
         return Summary(Decision.ALLOW, True)
     answer = analysis.hook_answer(Policy(trust))
     asks = Summary(Decision.ASK, ruling.cause is Cause.RULE, hook=answer and answer.decision)
     if analysis.project.restriction_on_plain_form(analysis.verdict):
         return asks._replace(cause=RemainingCause.ASK_RULE)
     uncovered = [uncovered_part(part) for part in analysis.parts if part.ruling.needs_rule]
-    uncovered += [
-        outside_path(path, analysis.project.workspace.root) for path in ruling.outside_paths
-    ]
+    uncovered += [_outside_part(path, analysis.project) for path in ruling.outside_paths]
     accesses = (access for segment in analysis.verdict.segments for access in segment.accesses)
     reads_secret = ruling.outside_paths and any(Place.SECRET in each.places for each in accesses)
     cause, subject = cause_of(analysis, trust)
@@ -108,7 +120,7 @@ def _in_mode(call: Call, mode: Mode | None) -> Call:
 def _answer_share(
     questions: Sequence[_Question], projects: Projects, trust: Grade, share: slice
 ) -> list[Summary]:
-    return [_answer(each, projects.get(*each[:2]), trust) for each in questions[share]]
+    return [_answer(each, projects.get(*each[:3]), trust) for each in questions[share]]
 
 
 def _answer(question: _Question, project: Project, trust: Grade) -> Summary:
@@ -116,17 +128,38 @@ def _answer(question: _Question, project: Project, trust: Grade) -> Summary:
     mode = Mode.DEFAULT if question.mode in (Mode.BYPASS, Mode.DONT_ASK) else question.mode
     if question.tool == "Bash":
         return summarize(Analysis(project, question.command, question.cwd, mode), trust)
-    return _summarize_tool(question, project)
+    return _summarize_tool(question._replace(mode=mode), project, trust)
 
 
-def _summarize_tool(question: _Question, project: Project) -> Summary:
+def _summarize_tool(question: _Question, project: Project, trust: Grade) -> Summary:
     tool, target, workspace = question.tool, question.command, project.as_seen_from(question.cwd)
-    for decision in (Decision.DENY, Decision.ASK, Decision.ALLOW):
-        if project.permissions.rule_on(decision, tool, target, workspace):
-            return Summary(decision, is_by_rule=True, cause=RemainingCause.ASK_RULE)
-    reason = "fetches pages from that site" if target else "permopt cannot tell what it does"
-    part = UncoveredPart(tool, target, Grade.REVIEW, reason)
-    return Summary(Decision.ASK, is_clearable=True, uncovered=(part,))
+    ruling = judge_tool(tool, target, project.permissions, workspace, question.mode)
+    if tool == "Monitor" and ruling.decision is Decision.ASK and ruling.cause is not Cause.RULE:
+        # Bash rules govern its command, but the hook is only asked about Bash.
+        analysis = Analysis(project, target, question.cwd, question.mode)
+        return summarize(analysis, trust, has_hook=False)._replace(hook=None)
+    if ruling.cause not in (Cause.NO_RULE, Cause.OUTSIDE_PATH):
+        return Summary(ruling.decision, ruling.rule is not None, cause=RemainingCause.ASK_RULE)
+    asks = Summary(Decision.ASK, is_clearable=True)
+    if tool not in READING_TOOLS:
+        reason = _EFFECTS.get(tool, "permopt cannot tell what it does")
+        part = UncoveredPart(tool, target.removeprefix("/"), Grade.REVIEW, reason)
+        return asks._replace(uncovered=(part,), cause=RemainingCause.OTHER_TOOL)
+    part = _outside_part(target, project)
+    return asks._replace(
+        is_clearable=Place.SECRET not in places_of(target, workspace),
+        uncovered=(part,),
+        cause=RemainingCause.OUTSIDE_PATH,
+        subject=folder_to_open(part.text, question.project),
+    )
+
+
+def _outside_part(path: str, project: Project) -> UncoveredPart:
+    """A rule says `~`, so a path in a teammate's home counts as the same path in this one."""
+    theirs, ours = project.as_seen_from(project.start).home, project.workspace.home
+    return outside_path(
+        ours + path[len(theirs) :] if is_within(path, theirs) else path, project.workspace.root
+    )
 
 
 def _analyzed(call: Call, summary: Summary) -> AnalyzedCall:

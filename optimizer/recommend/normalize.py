@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable
@@ -9,16 +10,26 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from optimizer.agents.claude.rules import bash_rule, parse_rule, prefix_rule, read_rule
+from optimizer.calls import Call
 from optimizer.engine.analysis import AnalyzedCall, Outline, UncoveredPart
 from optimizer.rules import Rule
 from optimizer.workspace import Workspace
 from optimizer.workspace.folders import claude_folder
-from optimizer.workspace.paths import has_glob, home_folder, is_within, portable
+from optimizer.workspace.paths import (
+    has_glob,
+    home_folder,
+    is_within,
+    is_within_any,
+    native,
+    portable,
+    resolve,
+)
 from optimizer.workspace.places import DEPENDENCY_CACHES, TEMPORARY_FOLDERS, Place, places_of
-from optimizer.workspace.project import checkout_of, home_around, is_home_or_above
+from optimizer.workspace.project import checkout_of, home_around, is_home_or_above, is_present
 
 _LONGEST_EXACT = 1000
 _DEEPEST_FOLDER = 5
+_DEEPEST_IN_HOME = 2
 _NEVER_OPENED = (Place.SECRET, Place.ROOT, Place.PROTECTED, Place.DEVICE, Place.NULL)
 _CLIENTS_OWN = (
     "skills", "plans", "agents", "commands", "rules", "plugins/cache", "plugins/marketplaces",
@@ -28,6 +39,7 @@ _SYSTEM_SOURCES = ("/usr/include", "/usr/share/doc", "/usr/local/go", "/opt/home
 _TASK_OUTPUT = re.compile(
     r"((?:/private)?/tmp/claude(?:-\d+)?/[\w-]+)(/[0-9a-f-]{36})?/tasks(?:/|$)"
 )
+_FOLDER_WORD = re.compile(r"""(?<![^\s="'])(?:~|\.\.|)/[^\s"':*]+""")
 
 
 class Normalized(NamedTuple):
@@ -49,16 +61,48 @@ class Use(NamedTuple):
 
 def normalize(calls: Iterable[AnalyzedCall]) -> list[Use]:
     """Each uncovered part, with its rules. A call that was refused or bypassed earns none."""
-    known: dict[tuple[str, UncoveredPart], Normalized] = {}
+    known: dict[tuple[str, tuple[str, ...], UncoveredPart], Normalized] = {}
     uses = []
     for each in calls:
         is_evidence = each.costs_attention and not each.call.outcome.refused
         for part in each.summary.uncovered if is_evidence else ():
-            key = (each.call.project, part)
+            key = (each.call.project, each.call.gone, part)
             if key not in known:
-                known[key] = rules_matching(part, each.call.project)
+                known[key] = lasting_rules(part, each.call)
             uses.append(Use(each, part, known[key]))
     return uses
+
+
+def lasting_rules(part: UncoveredPart, call: Call) -> Normalized:
+    """The rules that match a part of `call`, but for those that name a folder that is gone."""
+    rules, obvious = rules_matching(part, call.project)
+    stale = {rule for rule in (*rules, obvious) if rule and _names_gone_folder(rule, part, call)}
+    return Normalized(
+        tuple(rule for rule in rules if rule not in stale), None if obvious in stale else obvious
+    )
+
+
+def _names_gone_folder(rule: Rule, part: UncoveredPart, call: Call) -> bool:
+    if "/" not in rule.text:
+        return False
+    root, home = call.project, home_around(call.project)
+    # The client names a checkout's temporary folder after its path.
+    names = (name for folder in call.gone for name in (folder, re.sub(r"\W|_", "-", folder)))
+    if any(re.search(rf"{re.escape(name)}(?![\w.-])", rule.text) for name in names):
+        return True
+    if rule.tool == "Read":
+        paths = [] if harmless_folder_rule(part.text, root) else [folder_to_open(part.text, root)]
+    else:
+        words = (resolve(word, call.cwd, home) for word in _FOLDER_WORD.findall(rule.content or ""))
+        # Elsewhere, a word such as `/repos/acme/shop` need not be a path at all.
+        near = (home, posixpath.dirname(root).rstrip("/") or root)
+        paths = [
+            path
+            for path in words
+            if is_within(path, home_around(path)) or is_within_any(path, near)
+        ]
+        paths = [path for path in paths if not is_within(path, root) or "worktrees/" in path]
+    return is_present(root) and not all(os.path.exists(native(path)) for path in paths)
 
 
 def rules_matching(part: UncoveredPart, project: str) -> Normalized:
@@ -109,7 +153,8 @@ def folder_to_open(path: str, project: str) -> str:
     """A folder around `path` that a person might open: never a home, or one with secrets."""
     home, names = home_around(project), path.split("/")
     folder = posixpath.dirname(path) if "." in names[-1][1:] or "*" in names[-1] else path
-    folder = checkout_of(folder, home) or "/".join(folder.split("/")[:_DEEPEST_FOLDER])
+    depth = len(home.split("/")) + _DEEPEST_IN_HOME if is_within(path, home) else _DEEPEST_FOLDER
+    folder = checkout_of(folder, home) or "/".join(folder.split("/")[:depth])
     places = places_of(folder, Workspace(project, project, home))
     is_private = not places.isdisjoint(_NEVER_OPENED) or "/." in folder or "/Library" in folder
     is_wide = is_home_or_above(folder) or folder in TEMPORARY_FOLDERS or folder.count("/") < 2
@@ -126,7 +171,11 @@ def _read_rule(folder: str, home: str) -> Rule | None:
 
 
 def _tool_rule(part: UncoveredPart) -> Rule | None:
-    """The rule for one MCP tool or one domain, with nothing in it that acts as a wildcard."""
+    """The rule for one tool, skill or domain, with nothing in it that acts as a wildcard."""
+    if part.tool == "WebSearch":
+        return parse_rule(part.tool)
+    if part.tool == "Skill":
+        return parse_rule(f"Skill({part.text})") if re.fullmatch(r"[\w.:-]+", part.text) else None
     try:
         name = urlsplit(part.text).hostname if part.tool == "WebFetch" else part.tool
     except ValueError:

@@ -13,7 +13,7 @@ from optimizer.engine.project import Projects
 from optimizer.engine.reach import reach
 from optimizer.engine.replay import CallIndex, Candidate, catches
 from optimizer.recommend.group import Group
-from optimizer.recommend.normalize import rules_matching
+from optimizer.recommend.normalize import lasting_rules
 from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import is_personal
 from optimizer.recommend.threshold import will_recur
@@ -88,7 +88,7 @@ def ask_rules(analyzed: CallIndex, options: Options) -> dict[Candidate, list[Ana
     groups: dict[tuple[str, Rule], list[tuple[AnalyzedCall, UncoveredPart]]] = defaultdict(list)
     for each in analyzed.calls:
         harm, root = each.summary.harm, each.call.project
-        if harm and (rule := rules_matching(harm, root).obvious):
+        if harm and (rule := lasting_rules(harm, each.call).obvious):
             groups[root, rule].append((each, harm))
     found = {}
     for (root, rule), members in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):

@@ -105,7 +105,8 @@ def _name_of(part: UncoveredPart) -> str:
     """The tool, or the program and its subcommands: `git log` for `/bin/git -C api log -3`."""
     outline = part.outline
     if outline is None:
-        return part.text.partition(" ")[0] if part.tool == "Bash" else part.tool
+        server = "__".join(part.tool.split("__")[:2])
+        return part.text.partition(" ")[0] if part.tool == "Bash" else server
     program, *rest = outline.words[outline.program - 1 : outline.head]
     pairs = zip((program, *rest), rest, strict=False)
     names = [word for before, word in pairs if before[0] != "-" and word[0].isalpha()]

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from optimizer.calls import Call
 from optimizer.catalog import Grade
 from optimizer.changes import Edit, add_rule
 from optimizer.engine.analysis import AnalyzedCall, RemainingCause, UncoveredPart
@@ -48,6 +49,8 @@ class Row(NamedTuple):
     refused: int
     """Calls that it matches and that a person, a rule or auto mode refused."""
     examples: tuple[str, ...]
+    people: int
+    """In a team's history, those whom it spares a prompt. Otherwise 0."""
 
 
 class Addition(NamedTuple):
@@ -74,6 +77,7 @@ class HistoryFigures(NamedTuple):
     prompts_recorded: int
     refused: int
     powershell_calls: int
+    people: int
 
 
 class HookFigures(NamedTuple):
@@ -195,7 +199,9 @@ def _row(
     helped = analyzed.helped_by(rule)
     if not is_picked:
         replayed = replay([*replayed.removed, rule], analyzed, helped)
-    texts = Counter(each.call.command for each in replayed.removed[rule])
+    texts = Counter(each.call.command for each in replayed.removed[rule] if each.call.command)
+    # A call that needs several rules is credited to one of them, yet each of them helps.
+    spared = {c.call.id for calls in replayed.removed.values() for c in calls if c.costs_attention}
     return Row(
         number,
         rule,
@@ -205,7 +211,12 @@ def _row(
         sessions=len({each.call.session for each in calls}),
         refused=sum(each.call.outcome.refused for each in helped),
         examples=tuple(sorted(texts, key=lambda text: (-texts[text], len(text), text))[:_EXAMPLES]),
+        people=_people(each.call for each in helped if each.call.id in spared),
     )
+
+
+def _people(calls: Iterable[Call]) -> int:
+    return len({call.person for call in calls} - {""})
 
 
 def _causes(
@@ -268,4 +279,5 @@ def _history_figures(analyzed: Sequence[AnalyzedCall]) -> HistoryFigures:
         prompts_recorded=sum(bool(each.prompts and each.call.prompted) for each in calls),
         refused=sum(each.call.outcome.refused for each in calls),
         powershell_calls=len(analyzed) - len(calls),
+        people=_people(each.call for each in calls),
     )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
+from optimizer.agents.claude.known import MODELLED_VERSION
 from optimizer.catalog import Grade
 from optimizer.engine.analysis import RemainingCause
 from optimizer.engine.replay import Tally
@@ -61,6 +62,7 @@ _WORDING = {
         "files outside the project: {all}",
         "If you trust {first}, add it to additionalDirectories.",
     ),
+    RemainingCause.OTHER_TOOL: ("other tools, too rarely for a rule: {all}", ""),
     RemainingCause.UNKNOWN_PROGRAM: (
         "programs that permopt does not know: {all}",
         "Describe them in ~/.config/permopt/config.toml.",
@@ -92,6 +94,7 @@ class View(NamedTuple):
     absent_projects: int = 0
     """Projects that were left out because they are not on this machine."""
     is_from_elsewhere: bool = False
+    newer_client: str = ""
 
 
 class _Detail(NamedTuple):
@@ -185,7 +188,15 @@ def _opening(found: Recommendation, view: View) -> Iterator[Text]:
     )
     changed = "" if view.is_applying or found.applied else " Nothing has changed."
     sessions = count(figures.sessions, "session")
+    if figures.people:
+        sessions += f" of {figures.people:,} {'people' if figures.people > 1 else 'person'}"
     yield plain(f"{where or 'No project'}: {sessions}, {period(figures.times)}.{changed}")
+    if view.newer_client:
+        yield Text(
+            f"Some sessions ran Claude Code {view.newer_client}; permopt knows {MODELLED_VERSION}, "
+            "so figures may be off.",
+            "yellow",
+        )
     if mode := found.options.mode:
         yield Text(f"Every call is counted as if it had run in {mode} mode.")
     elif found.before.bypass and not found.is_mostly_unattended:

@@ -63,6 +63,7 @@ def _row(row: Row) -> Json:
         "classifier_trips_avoided": row.saved.auto,
         "calls": row.calls,
         "sessions": row.sessions,
+        "people": row.people or None,
         "refused": row.refused,
         "examples": row.examples,
     }
@@ -76,6 +77,7 @@ def _stats(found: Recommendation, history: History) -> Json:
         "calls": figures.calls,
         "sessions": figures.sessions,
         "projects": len(figures.projects),
+        "people": figures.people or None,
         "first_call": times[0] if times else None,
         "last_call": times[-1] if times else None,
         "trust": str(found.options.trust),
@@ -95,6 +97,7 @@ def _stats(found: Recommendation, history: History) -> Json:
         },
         "refused_calls": figures.refused,
         "powershell_calls": figures.powershell_calls,
+        "newer_client": history.newer_client or None,
         "skipped_lines": history.skipped_lines,
         "unreadable_files": [path for path, _ in history.unreadable],
     }

@@ -32,10 +32,13 @@ def green_table(
     has_trips = any(row.saved.auto for row in rows)
     has_prompts = any(row.saved.prompts for row in rows)
     titles = ["Prompts"] * has_prompts + ["Auto checks"] * has_trips + ["Sessions"]
+    is_team = any(row.people for row in rows)
+    titles += ["People"] * is_team
     table = Rows(title, [*map(Column, titles), Column("Goes to", "<")])
     notes = fence_notes(rows) if fences else {}
     for row in rows:
         figures = [row.saved.prompts] * has_prompts + [row.saved.auto] * has_trips + [row.sessions]
+        figures += [row.people] * is_team
         place = shortened(names[row.candidate.project], 32 if out.width >= _WIDE else 14)
         below = [plain(_what_it_does(row), "dim")] if examples else []
         if row.refused:
@@ -69,16 +72,17 @@ def optional_tables(
     for decision, title in titles.items():
         own = [row for row in rows if row.candidate.decision is decision]
         shown = [row for n, row in enumerate(own) if most is None or n < most or row.is_picked]
-        table = Rows(title, [Column("Calls"), Column("", "<", is_cut=True)])
+        is_team = any(row.people for row in shown)
+        columns = [Column("Calls"), *[Column("People")] * is_team, Column("", "<", is_cut=True)]
+        table = Rows(title, columns)
         notes = fence_notes([row for row in shown if row.is_picked or most is None])
         for row in shown:
             rule = plain(row.candidate.rule.text) + Text("  (picked)" * row.is_picked, "bold")
             where = f"{names[row.candidate.project]}: " if len(names) > 2 else ""
             refused = f"refused {count(row.refused, 'time')}; " if row.refused else ""
             reason = plain(f"{where}{refused}{row.candidate.reason}", "dim")
-            table.add(
-                row.number, rule, [Text(f"{row.calls:,}"), reason], (), notes.get(row.number, ())
-            )
+            figures = [Text(f"{each:,}") for each in (row.calls, *[row.people] * is_team)]
+            table.add(row.number, rule, [*figures, reason], (), notes.get(row.number, ()))
         lines += table.lines(out, more=len(own) - len(shown))
     return lines
 

@@ -279,3 +279,33 @@ def test_the_one_call_after_a_mass_of_snapshots_is_found_without_holding_them(ho
     tracemalloc.stop()
     assert [call.command for call in history.calls] == ["npm test"]
     assert peak < session.stat().st_size / 2
+
+
+@pytest.mark.parametrize("kept", [1, 20, 60, 150, -3])
+def test_a_record_that_follows_a_cut_one_on_its_line(tmp_path, kept):
+    history = read(tmp_path, line(use("cut"))[:kept] + line(use("whole")), result("whole"))
+    assert [(call.command, call.outcome) for call in history.calls] == [("whole", Outcome.RAN)]
+    assert history.skipped_lines == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf16_is_named_as_the_cause(tmp_path, encoding):
+    history = read(tmp_path, line(use("ls")).decode().encode(encoding))
+    assert "UTF-16" in history.unreadable[0][1] and not history.skipped_lines
+
+
+@pytest.mark.parametrize(
+    ("version", "newer"), [("2.1.99", ""), ("2.1.358", ""), ("2.10.0-dev", "2.10.0"), (3, "")]
+)
+def test_a_client_newer_than_the_modelled_one(tmp_path, version, newer):
+    assert read(tmp_path, use("a"), use("b", version=version)).newer_client == newer
+
+
+def test_reads_count_only_outside_the_start_folder(tmp_path):
+    paths = [f"/srv/shop/{number}" for number in range(30)] + ["/srv/shop/../a", "/srv/shops/b"]
+    uses = [use(path, tool="Read", given={"file_path": path}) for path in paths]
+    uses += [use("glob", tool="Glob", given={"pattern": "/etc/ssl/**/*.cnf"})]
+    uses += [use("grep", tool="Grep", given={"pattern": "/etc/ssl"})]
+    compact = (json.dumps(each, separators=(",", ":")).encode() + b"\n" for each in uses)
+    found = [call.command for call in read(tmp_path, *compact).calls]
+    assert found == ["/srv/a", "/srv/shops/b", "/etc/ssl"]

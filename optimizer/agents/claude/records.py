@@ -13,6 +13,9 @@ Record = dict[str, Any]
 LONGEST_LINE = 16 * 2**20
 """Bytes; six times the longest line seen in real use. A longer line is skipped and counted."""
 
+_RECORD_START = re.compile(r'\{\s*"(?:parentUuid|type|sessionId|cwd|uuid|timestamp|message)"\s*:')
+_MOST_TRIES = 1000
+
 
 def lines_of(file: BinaryIO) -> Iterator[bytes | None]:
     """Each line, or None in place of one that is too long."""
@@ -35,20 +38,27 @@ def decode(line: bytes) -> tuple[list[Record], bool]:
 
 
 def _salvage(line: str) -> tuple[list[Record], bool]:
-    """Read what orjson refuses: records glued together, and lone surrogates."""
+    """Read what orjson refuses: records glued together or cut off, and lone surrogates.
+
+    `{"a": 1}{"b": "cu{"type": "user", "cwd": "/"}` gives the first and the last record.
+    """
     records: list[Record] = []
-    position = 0
-    while position < len(line):
+    position = failures = 0
+    while position < len(line) and failures < _MOST_TRIES:
         try:
             record, position = json.JSONDecoder().raw_decode(line, position)
         except (ValueError, RecursionError):
-            return records, False
+            record = None
         if not isinstance(record, dict):
-            return records, False
-        records.append(record)
+            failures += 1
+            following = _RECORD_START.search(line, position + 1)
+            position = following.start() if following else len(line)
+        # After a cut, a whole object may be a mere piece of the record that was cut.
+        elif not failures or "sessionId" in record or "cwd" in record:
+            records.append(record)
         while line[position : position + 1].isspace():
             position += 1
-    return records, True
+    return records, not failures
 
 
 def text(record: Record, key: str) -> str:

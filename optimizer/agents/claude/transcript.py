@@ -1,5 +1,6 @@
 """One transcript of Claude Code to its calls. Only the few lines that can matter are decoded."""
 
+import codecs
 import os
 import re
 from functools import lru_cache
@@ -8,12 +9,27 @@ from typing import NamedTuple
 
 from optimizer.agents.claude.records import Record, decode, lines_of, table, text, time_of
 from optimizer.calls import Outcome, TranscriptFile
-from optimizer.workspace.paths import portable
+from optimizer.rules import READING_TOOLS
+from optimizer.workspace.paths import is_within, portable, resolve
+from optimizer.workspace.project import home_around
 
-_INPUT_FIELDS = {"Bash": "command", "PowerShell": "command", "WebFetch": "url"}
-_TOOL_NAME = re.compile(rb'"name"\s*:\s*"(?:Bash"|PowerShell"|WebFetch"|mcp__)')
+_INPUT_FIELDS = {
+    **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "command"),
+    "WebFetch": "url",
+    "WebSearch": "query",
+    "Skill": "skill",
+}
+_FILE_TOOLS = ("Read", "Edit", "Write")
+_TOOL_NAME = re.compile(
+    rb'"name"\s*:\s*"(?:(Edit|Write)"|Read"(?:,"input":\{"file_path":"([^"]*))?|mcp__|(?:%b)")'
+    % "|".join((*_INPUT_FIELDS, "Grep", "Glob")).encode()
+)
+_FILES_NOTED = 20
+"""So many uses of files are enough to tell which repository a session worked on."""
 _RESULT_ID = re.compile(rb'"tool_use_id"\s*:\s*"([^"]*)"')
 _LINE_ENDINGS = (b"}\n", b"}\r\n")
+# PowerShell's `>` writes UTF-16 with a mark in front. Other programs leave the mark out.
+_UTF16_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b'{\0"\0', b'\0{\0"')
 _BUFFER_SIZE = 2**18
 
 
@@ -38,6 +54,15 @@ class Start(NamedTuple):
     outside_git: bool
     store: str
     """The name of the folder that holds the transcript."""
+    branch: str
+
+
+class Touch(NamedTuple):
+    """A file that a session read or changed."""
+
+    session: str
+    path: str
+    may_be_new: bool
 
 
 class Transcript:
@@ -49,6 +74,9 @@ class Transcript:
         self.starts: dict[str, Start] = {}
         self.modes: dict[str, list[tuple[float, str]]] = {}
         """When each session changed its permission mode."""
+        self.touches: list[Touch] = []
+        """The first few."""
+        self.versions: set[str] = set()
         self.skipped_lines = 0
         self.error = ""
 
@@ -58,9 +86,12 @@ def read_transcript(source: TranscriptFile) -> Transcript:
     reader = _Reader(source)
     try:
         with open(source.path, "rb", buffering=_BUFFER_SIZE) as file:
-            for line in lines_of(file):
+            for number, line in enumerate(lines_of(file)):
                 if line is None:
                     reader.found.skipped_lines += 1
+                elif number == 0 and line.startswith(_UTF16_STARTS):
+                    reader.found.error = "it is in UTF-16, and transcripts must be in UTF-8"
+                    break
                 elif reader.needs(line):
                     reader.read(line)
     except OSError as error:
@@ -78,6 +109,8 @@ class _Reader:
         self._modes: dict[str, str] = {}
         self._undated_modes: dict[str, str] = {}
         self._awaited: set[bytes] = set()
+        self._inside = b"\0"
+        """How a path in the session's start folder begins."""
 
     def needs(self, line: bytes) -> bool:
         """Whether a line may be torn or hold a call, an awaited result, a start or a mode."""
@@ -86,9 +119,15 @@ class _Reader:
         if self._awaited and not self._awaited.isdisjoint(_RESULT_ID.findall(line)):
             return True
         # Nearly every byte passes these searches, which are fastest with a rare last letter.
-        if b'"tool_u' in line and _TOOL_NAME.search(line):
+        if b'"tool_u' in line and any(map(self._may_matter, _TOOL_NAME.finditer(line))):
             return True
         return b"permissionM" in line or (not self.found.starts and b'"cwd"' in line)
+
+    def _may_matter(self, use: re.Match[bytes]) -> bool:
+        """Edits, and reads inside the project, are most of all calls and never count."""
+        edit, path = use.groups()
+        is_quiet = edit or (path and path.startswith(self._inside) and b".." not in path)
+        return not is_quiet or len(self.found.touches) < _FILES_NOTED
 
     def read(self, line: bytes) -> None:
         records, is_whole = decode(line)
@@ -114,8 +153,11 @@ class _Reader:
                 self.found.modes.setdefault(changed, []).append((time, mode))
         if session not in self.found.starts and (folder := _folder(text(record, "cwd"))):
             outside_git = record.get("gitBranch") in ("", "HEAD")
-            start = Start(in_subagent, self._time, folder, outside_git, self._store)
+            branch = "" if outside_git else text(record, "gitBranch")
+            start = Start(in_subagent, self._time, folder, outside_git, self._store, branch)
             self.found.starts[session] = start
+            is_alone = len(self.found.starts) == 1
+            self._inside = f"{folder}/".encode() if is_alone else b"\0"
 
     def _note_blocks(self, record: Record) -> bool:
         """False if the record holds a call that makes no sense."""
@@ -132,14 +174,14 @@ class _Reader:
         return is_whole
 
     def _note_use(self, block: Record, record: Record) -> bool:
-        tool = text(block, "name")
+        tool, given = text(block, "name"), table(block, "input")
         if tool in _INPUT_FIELDS:
-            command = text(table(block, "input"), _INPUT_FIELDS[tool])
+            command = text(given, _INPUT_FIELDS[tool])
             if not command.strip():
-                return False
+                return tool not in ("Bash", "PowerShell", "WebFetch")  # The rest have other forms.
         elif tool.startswith("mcp__"):
             command = ""
-        else:
+        elif not (command := self._note_path(tool, given, record)):
             return True
         uses, session = self.found.uses, self._session
         call_id = text(block, "id") or f"{self._path!a}:{len(uses)}"
@@ -147,13 +189,34 @@ class _Reader:
             cwd, mode = _folder(text(record, "cwd")), self._modes.get(session, "")
             uses[call_id] = Use(call_id, intern(tool), command, session, self._time, cwd, mode)
             self._awaited.add(call_id.encode())
+            self.found.versions.add(text(record, "version"))
         return True
+
+    def _note_path(self, tool: str, given: Record, record: Record) -> str:
+        """The path that a call reads, if that lies outside its session's start folder."""
+        start, path = self.found.starts.get(self._session), _path_in(tool, given)
+        if not (start and path):
+            return ""
+        cwd = _folder(text(record, "cwd")) or start.folder
+        path = _folder(resolve(path, cwd, home_around(cwd) if path[0] == "~" else ""))
+        if tool in _FILE_TOOLS and len(self.found.touches) < _FILES_NOTED:
+            self.found.touches.append(Touch(self._session, path, tool == "Write"))
+        return path if tool in READING_TOOLS and not is_within(path, start.folder) else ""
 
     def _note_result(self, block: Record, record: Record) -> None:
         call_id = text(block, "tool_use_id")
         if call_id.encode() in self._awaited:
             self._awaited.remove(call_id.encode())
             self.found.results[self.found.uses[call_id].id] = outcome_of(block, record)
+
+
+def _path_in(tool: str, given: Record) -> str:
+    """Glob's pattern `/etc/ssl/*.cnf` names the folder `/etc/ssl`."""
+    if tool == "Glob" and (pattern := text(given, "pattern")).startswith(("/", "~/")):
+        return re.split(r"/[^/]*[*?[{]", pattern, maxsplit=1)[0] or "/"
+    if tool in _FILE_TOOLS:
+        return text(given, "file_path")
+    return text(given, "path") if tool in READING_TOOLS else ""
 
 
 @lru_cache(maxsize=1024)

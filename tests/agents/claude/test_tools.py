@@ -142,4 +142,5 @@ def decision_on(agent, tool, target):
             assert "denied" in text or "<tool_use_error>" not in text, text
             decision = "deny" if "denied" in text else "allow"
         elif event["type"] == "result" and decision:
-            return decision
+            break
+    return decision
