@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,27 +10,35 @@ from optimizer.agents.claude.judge import Cause, PartRuling, Ruling
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule
 from optimizer.agents.claude.settings import (
+    Scope,
     WrittenRule,
     is_trusted,
     needs_trust,
     untrusted,
     usual_start,
 )
+from optimizer.agents.claude.tools import judge_tool
 from optimizer.catalog import Grade
 from optimizer.engine.analysis import Analysis, AnalyzedPart, UncoveredPart
 from optimizer.engine.project import Project, Projects, open_project
 from optimizer.engine.reach import reach
 from optimizer.engine.replay import Candidate, catches
+from optimizer.errors import PermoptError
 from optimizer.gate.options import Policy
-from optimizer.recommend.extract import outside_path, uncovered_part
+from optimizer.recommend.extract import outside_path, summarize_tool, uncovered_part
 from optimizer.recommend.normalize import rules_matching
 from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import Vetter
 from optimizer.recommend.threshold import is_reusable
 from optimizer.risk import Segment
-from optimizer.rules import Decision, Mode
+from optimizer.rules import READING_TOOLS, SHELL_TOOLS, Decision, Mode
+from optimizer.shell import Command
 from optimizer.workspace import Workspace
+from optimizer.workspace.paths import resolve
 
+_EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
+_TOOLS = (*SHELL_TOOLS, *READING_TOOLS, *_EDITING_TOOLS, "WebFetch", "WebSearch", "Skill")
+_TOOL_CALL = re.compile(rf"(?s)({'|'.join(_TOOLS)}|mcp__[\w.-]+)(?:\((.*)\))?")
 _UNTRUSTED = (
     "This workspace is not trusted, so the client ignores what its settings allow. "
     "Read them, then start Claude Code here and accept its trust dialog."
@@ -105,7 +114,32 @@ class Explainer:
         )
 
     def explain(self, command: str, mode: Mode) -> Explanation:
-        """`command`, as run in the permission mode `mode`."""
+        """A shell command, or a call such as `WebFetch(https://docs.rs)`, in the mode `mode`."""
+        tool, target = _tool_in(command)
+        if tool in SHELL_TOOLS:
+            return self._command(target, mode)._replace(command=command)
+        if tool in READING_TOOLS:
+            target = resolve(target, self._cwd, self.project.workspace.home)
+        project, trust = self.project, self._options.trust
+        ruling = judge_tool(
+            tool, target, project.permissions, project.as_seen_from(self._cwd), mode
+        )
+        summary = summarize_tool(tool, target, project, self._cwd, mode, trust)
+        helps = tuple(
+            Candidate(rule, self._root, Scope.LOCAL, each.grade, each.reason)
+            for each in (summary.uncovered if summary.is_clearable else ())
+            for rule in rules_matching(each, self._root).rules
+            if is_reusable(rule, self._root)
+        )
+        said = ruling.decision, ruling.cause, ruling.reason, ruling.rule
+        why = "No rule is offered for it." * bool(summary.uncovered and not helps)
+        own = PartRuling(Command(command, (), (), ()), command, *said)
+        grade = Grade.READ if tool in READING_TOOLS and not why else Grade.REVIEW
+        grade = max((each.grade for each in helps), default=grade)
+        part = ExplainedPart(own, None, None, helps, why)
+        return Explanation(command, mode, ruling, grade, (part,), hook_would_approve=False)
+
+    def _command(self, command: str, mode: Mode) -> Explanation:
         analysis = Analysis(self.project, command, self._cwd, mode)
         ruling = self._with_trust(analysis)
         if (answer := analysis.installed_answer) and answer.harm:
@@ -182,6 +216,14 @@ class Explainer:
             else ""
         )
         return f"No safe rule: {wide}an exact rule would not fit or not be used again."
+
+
+def _tool_in(text: str) -> tuple[str, str]:
+    """`Read(~/a)` gives `Read` and `~/a`. Any text that names no tool is a command for Bash."""
+    call = _TOOL_CALL.fullmatch(text.strip())
+    if call and call[1] in _EDITING_TOOLS:
+        raise PermoptError("The permission mode governs file edits, so permopt leaves them out.")
+    return (call[1], call[2] or "") if call else ("Bash", text)
 
 
 def _near_miss(

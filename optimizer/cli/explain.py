@@ -26,6 +26,7 @@ _DECISIONS = tuple(map(str, Decision))
 _EXAMPLES = """\b
 Examples:
   permopt explain 'cargo check && shellcheck run.sh'
+  permopt explain 'WebFetch(https://docs.rs/serde)'
   permopt explain --expect deny 'terraform destroy -auto-approve'
   permopt explain --batch < cases.jsonl
       with lines like {"command": "ls", "expect": "allow"}"""

@@ -128,15 +128,18 @@ def _answer(question: _Question, project: Project, trust: Grade) -> Summary:
     mode = Mode.DEFAULT if question.mode in (Mode.BYPASS, Mode.DONT_ASK) else question.mode
     if question.tool == "Bash":
         return summarize(Analysis(project, question.command, question.cwd, mode), trust)
-    return _summarize_tool(question._replace(mode=mode), project, trust)
+    return summarize_tool(question.tool, question.command, project, question.cwd, mode, trust)
 
 
-def _summarize_tool(question: _Question, project: Project, trust: Grade) -> Summary:
-    tool, target, workspace = question.tool, question.command, project.as_seen_from(question.cwd)
-    ruling = judge_tool(tool, target, project.permissions, workspace, question.mode)
+def summarize_tool(
+    tool: str, target: str, project: Project, cwd: str, mode: Mode, trust: Grade
+) -> Summary:
+    """What the pipeline needs to know of a call of another tool than Bash."""
+    workspace = project.as_seen_from(cwd)
+    ruling = judge_tool(tool, target, project.permissions, workspace, mode)
     if tool == "Monitor" and ruling.decision is Decision.ASK and ruling.cause is not Cause.RULE:
         # Bash rules govern its command, but the hook is only asked about Bash.
-        analysis = Analysis(project, target, question.cwd, question.mode)
+        analysis = Analysis(project, target, cwd, mode)
         return summarize(analysis, trust, has_hook=False)._replace(hook=None)
     if ruling.cause not in (Cause.NO_RULE, Cause.OUTSIDE_PATH):
         return Summary(ruling.decision, ruling.rule is not None, cause=RemainingCause.ASK_RULE)
@@ -150,7 +153,7 @@ def _summarize_tool(question: _Question, project: Project, trust: Grade) -> Summ
         is_clearable=Place.SECRET not in places_of(target, workspace),
         uncovered=(part,),
         cause=RemainingCause.OUTSIDE_PATH,
-        subject=folder_to_open(part.text, question.project),
+        subject=folder_to_open(part.text, project.workspace.root),
     )
 
 

@@ -116,6 +116,7 @@ def _candidate(candidate: Candidate) -> Json:
     reasons = candidate.fence_reasons
     return {
         "rule": candidate.rule.text,
+        "tier": candidate.grade.tier,
         "fences": list(reasons),
         "fence_reasons": reasons,
         "file": candidate.file,

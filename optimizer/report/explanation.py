@@ -8,6 +8,7 @@ from rich.text import Text
 
 from optimizer.agents.claude.ruling import Cause
 from optimizer.agents.claude.settings import WrittenRule
+from optimizer.catalog import Grade
 from optimizer.explain import ExplainedPart, Explanation
 from optimizer.report.hiding import redactor_for
 from optimizer.report.terminal import console, graded, indented, plain, short_path
@@ -59,7 +60,10 @@ def _lines(part: ExplainedPart, hide: Callable[[str], str]) -> list[Text]:
         lines.append(
             Text("Grade ") + graded(segment.grade) + plain(f": {hide(segment.reason)}.", limit=300)
         )
-    lines += [plain(f"A safe rule: {candidate.rule.text}") for candidate in part.helps]
+    for each in part.helps:
+        is_choice = each.grade > Grade.EDIT
+        lead = f"Your choice ({each.reason})" if is_choice else "A safe rule"
+        lines.append(plain(f"{lead}: {each.rule.text}"))
     return lines + ([plain(part.why_no_rule)] if part.why_no_rule and not part.ruling.rule else [])
 
 

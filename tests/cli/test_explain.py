@@ -167,3 +167,25 @@ def test_plan_mode_heeds_narrow_rules_but_neither_broad_ones_nor_the_hook(home, 
     decisions = [explained(command, "--mode", "plan")["decision"] for command in commands]
     assert decisions == ["allow", "ask", "ask"]
     assert "classifier" in run("explain", "--mode", "plan", "make").stdout
+
+
+@pytest.mark.parametrize(
+    ("call", "decision", "helps"),
+    [
+        ("WebFetch(https://docs.rs/x)", "ask", [("WebFetch(domain:docs.rs)", "yellow")]),
+        ("WebFetch(https://docs.python.org/3/)", "allow", []),
+        ("WebSearch", "ask", [("WebSearch", "yellow")]),
+        ("mcp__forge__merge", "deny", []),
+        ("Read(README.md)", "allow", []),
+        ("Read(~/.claude/skills/pdf/SKILL.md)", "ask", [("Read(~/.claude/skills/**)", "green")]),
+        ("Read(~/.ssh/id_rsa)", "ask", []),
+        ("Monitor(go vet)", "ask", [("Bash(go vet)", "green")]),
+        ("Bash(ls)", "allow", []),
+    ],
+)
+def test_calls_of_other_tools_are_explained(home, shop, call, decision, helps):
+    write_settings(home / ".claude/settings.json", deny=["mcp__forge"])
+    found = explained(call)
+    assert found["decision"] == decision
+    assert [(each["rule"], each["tier"]) for each in found["would_help"]] == helps
+    assert run("explain", call).exit_code == 0
