@@ -62,12 +62,13 @@ class Hazard(_Fields):
     options: frozenset[str] = frozenset()
     also: frozenset[str] = frozenset()
     unless: frozenset[str] = frozenset()
+    plugin: frozenset[str] = frozenset()
     place: frozenset[str] = frozenset()
     not_place: frozenset[str] = frozenset()
     value = operand = argument = pattern = ""
     min_operands, max_operands, skip_last = 0, sys.maxsize, False
     takes = fact = reason = safer = shortest = ""
-    program_fence = shared = downloads = False
+    program_fence = shared = downloads = by_value = False
 
     def __init__(self, owner: Entry, name: str, table: Table) -> None:
         self._take(table)
@@ -107,7 +108,7 @@ class Entry(_Fields):
     style = frozenset(("bundle", "abbreviate"))
     traits: frozenset[Trait] = frozenset()
     aliases = help = version = without = ecosystem = every_package = frozenset[str]()
-    parse_only = modes = searches_with = prints_unless = names_with = frozenset[str]()
+    parse_only = modes = searches_with = prints_unless = names_with = plugins_in = frozenset[str]()
 
     def __init__(self, name: str, node: Node, parent: Entry | None = None) -> None:
         passed_on = (

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from optimizer.catalog.entry import OPTION_ROLES, Table
 from optimizer.catalog.grades import GRADE_NAMES, Effect
 from optimizer.errors import CatalogError
-from optimizer.tasks import RUNNERS
+from optimizer.tasks import PACKAGE_LISTS, RUNNERS
 from optimizer.workspace.places import Place
 
 PATH_ROLES = ("name", "read", "create", "write", "delete", "output", "empty")
@@ -39,6 +39,7 @@ ENTRY_KEYS: dict[str, Kind] = {
     "style": ("exact", "bundle", "abbreviate", "one-dash", "any-case", "dashless", "ordered"),
     "operands": (*_OPERAND_ROLES, *(f"{role}..." for role in _OPERAND_ROLES)),
     "tasks": (*RUNNERS, "by-name"),
+    "plugins_in": PACKAGE_LISTS,
     "input": ("shell", "arguments"),
     "prints": ("arguments", "input", "lines", "names", "ids", "folder", "temporary"),
     **dict.fromkeys(("prints_unless", "names_with", "modes", "searches_with"), str),
@@ -51,12 +52,12 @@ ENTRY_KEYS: dict[str, Kind] = {
 _HAZARD_KEYS: dict[str, Kind] = {
     **JUDGEMENT,
     **dict.fromkeys(("options", "also", "unless", "value", "operand", "argument"), str),
-    **dict.fromkeys(("example", "twin", "shortest"), str),
+    **dict.fromkeys(("example", "twin", "shortest", "plugin"), str),
     **dict.fromkeys(("min_operands", "max_operands"), int),
     "takes": ("text", "attached", "shell", "command", *PATH_ROLES),
     "place": tuple(Place),
     "not_place": tuple(Place),
-    **dict.fromkeys(("skip_last", "program_fence", "downloads"), bool),
+    **dict.fromkeys(("skip_last", "program_fence", "downloads", "by_value"), bool),
     "fence": list,
 }
 _CONDITIONS = ("options", "unless", "operand", "argument", "place", "min_operands", "max_operands")

@@ -21,6 +21,8 @@ _MODULES = {
     "deno.json": "deno",
 }
 RUNNERS = tuple(_MODULES)
+PACKAGE_LISTS = ("package.json", "composer.json", "uv.lock", "poetry.lock", "pdm.lock")
+"""Files that name every plugin that a project installs."""
 _FILE_NAMES = {
     "make": ("gnumakefile", "makefile"),
     "just": ("justfile", ".justfile"),
@@ -62,7 +64,7 @@ class Request(NamedTuple):
 
 
 def manifest_folders(runner: str, root: str, memory: Memory) -> list[str]:
-    """The folders of the repository at `root` that hold a manifest for `runner`."""
+    """The folders of the repository at `root` that hold a manifest for `runner`, or that list."""
     if (manifest_folders, root) not in memory:
         memory[manifest_folders, root] = _folders_by_runner(root)
     return list(memory[manifest_folders, root].get(runner, ()))
@@ -77,7 +79,7 @@ def _folders_by_runner(root: str) -> dict[str, list[str]]:
         # A worktree inside the repository holds the same manifests again.
         is_checkout = count > 0 and ".git" in files
         below[:] = [] if is_checkout else sorted(set(below).difference(_NOT_SEARCHED))
-        for runner in RUNNERS:
+        for runner in {*RUNNERS, *PACKAGE_LISTS}:
             if not names.isdisjoint(_FILE_NAMES.get(runner, [runner])):
                 found.setdefault(runner, []).append(portable(folder))
     return found
