@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import bash_rule
 from optimizer.agents.claude.settings import WrittenRule
-from optimizer.catalog import Grade, Hazard
+from optimizer.catalog import Entry, Grade, Hazard
 from optimizer.engine.probes import own_words
 from optimizer.engine.reach import Trial, gets_through, trials
 from optimizer.risk import Classifier
@@ -36,6 +37,8 @@ class Fenced(NamedTuple):
 
     fences: tuple[Fence, ...]
     grade: Grade
+    is_local: bool = False
+    """Whether a project with other plugins would need other fences."""
 
 
 def fence(rule: Rule, trust: Grade, classifier: Classifier, program: str = "") -> Fenced | None:
@@ -64,7 +67,8 @@ def fence(rule: Rule, trust: Grade, classifier: Classifier, program: str = "") -
         return None  # The fences would leave nothing of the rule.
     passing = (v.grade for probe, v in tried if gets_through(probe.command, fenced, classifier))
     grade = next(passing, Grade.READ)
-    return Fenced(tuple(fences.values()), grade) if grade <= trust else None
+    is_local = any(h.plugin for trial in tried for entry in _entries(trial) for h in entry.hazards)
+    return Fenced(tuple(fences.values()), grade, is_local) if grade <= trust else None
 
 
 @lru_cache(maxsize=2048)
@@ -72,11 +76,14 @@ def _trials(rule: Rule, classifier: Classifier) -> list[Trial]:
     return trials(rule, classifier)
 
 
+def _entries(trial: Trial) -> Iterator[Entry]:
+    layers = (layer for segment in trial.verdict.segments for layer in segment.layers)
+    return (layer.invocation.entry for layer in layers if layer.invocation)
+
+
 def _is_checked(trial: Trial, trust: Grade) -> bool:
     """Whether the entries that call a command harmless were compared with their manuals."""
-    layers = (layer for segment in trial.verdict.segments for layer in segment.layers)
-    entries = (layer.invocation.entry for layer in layers if layer.invocation)
-    return trial.verdict.grade > trust or all(entry.is_checked for entry in entries)
+    return trial.verdict.grade > trust or all(entry.is_checked for entry in _entries(trial))
 
 
 def _ask_rule(words: str, glob: str) -> Rule | None:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from optimizer.catalog import Entry, Grade, Hazard
 from optimizer.catalog.inventory import example_arguments, sample_name
 from optimizer.catalog.options import CODE_ROLES, Invocation
+from optimizer.errors import PermoptError
 from optimizer.risk import Classifier, Layer
 from optimizer.rules import Rule
 from optimizer.tasks import manifest_folders
+from optimizer.tasks.files import read
 from optimizer.workspace import NOWHERE
 from optimizer.workspace.paths import is_within
 
@@ -96,12 +98,35 @@ def _padding(entry: Entry) -> str:
     return "x " if entry.elsewhere else "5 "
 
 
+def is_left_to_hook(hazard: Hazard) -> bool:
+    """A wildcard cannot judge values, such as where a report is written. The hook can."""
+    return hazard.by_value or hazard.takes == "output"
+
+
+def _lacks_plugin(hazard: Hazard, classifier: Classifier) -> bool:
+    """Whether the project's lists of packages show that the option of `hazard` does not exist."""
+    root = classifier.workspace.root
+    if not hazard.plugin or not _is_in_project(classifier):
+        return False
+    lists = [
+        (folder, name)
+        for name in hazard.owner.plugins_in
+        for folder in manifest_folders(name, root, classifier.manifests)
+        if not is_within(folder, f"{root}/vendor")
+    ]
+    try:
+        text = "".join(read(f"{folder}/{name}") for folder, name in lists).lower()
+    except PermoptError:
+        return False
+    is_listed = any(folder == root for folder, _ in lists)
+    return is_listed and not any(plugin in text for plugin in hazard.plugin)
+
+
 def arguments_for(entry: Entry) -> Iterator[tuple[str, Hazard | None]]:
     """Arguments for each of the entry's hazards, roles and examples."""
     yield "", None
     for hazard in entry.hazards:
-        # A wildcard cannot judge where a report is written. The hook and the guard do.
-        if hazard.takes != "output" and (words := example_arguments(entry, hazard)) is not None:
+        if not is_left_to_hook(hazard) and (words := example_arguments(entry, hazard)) is not None:
             if hazard.takes == "write" and "README.md" in words:
                 yield words.replace("README.md", ".git/config"), hazard
             yield words, hazard
@@ -219,7 +244,8 @@ def _continuations(stem: str, classifier: Classifier) -> Iterator[Probe]:
         for member in (entry, *sorted(below, key=_worst_grade, reverse=True)):
             path = sample_name(member)[len(sample_name(entry)) :].strip()
             for words, hazard in arguments_for(member):
-                yield Probe(f"{path} {words}".strip(), hazard)
+                if not (hazard and _lacks_plugin(hazard, classifier)):
+                    yield Probe(f"{path} {words}".strip(), hazard)
         if entry.parent and "--" in invocation.arguments:
             yield Probe("x x")
 
@@ -242,10 +268,14 @@ def _given_more_arguments(
 
 def script_folders(runner: Entry, classifier: Classifier) -> list[str]:
     """Each folder of the project with a manifest for `runner`, as a rule matches in them all."""
-    workspace = classifier.workspace
-    if workspace == NOWHERE or is_within(workspace.home, workspace.root):
+    if not _is_in_project(classifier):
         return []
-    return manifest_folders(runner.tasks, workspace.root, classifier.manifests)
+    return manifest_folders(runner.tasks, classifier.workspace.root, classifier.manifests)
+
+
+def _is_in_project(classifier: Classifier) -> bool:
+    workspace = classifier.workspace
+    return workspace != NOWHERE and not is_within(workspace.home, workspace.root)
 
 
 def _worst_grade(entry: Entry) -> Grade:

@@ -10,6 +10,7 @@ from optimizer.catalog import Entry, Grade
 from optimizer.catalog.inventory import example_arguments, sample_name
 from optimizer.catalog.options import Invocation
 from optimizer.engine.fences import Fenced, fence
+from optimizer.engine.probes import is_left_to_hook
 from optimizer.rules import Decision
 
 
@@ -48,7 +49,7 @@ def spelled_hazards(entry, prefix, trust):
     for hazard in entry.hazards:
         example = example_arguments(entry, hazard)
         has_grade = hazard.has_grade
-        if example is None or hazard.takes == "output" or (has_grade and hazard.grade <= trust):
+        if example is None or is_left_to_hook(hazard) or (has_grade and hazard.grade <= trust):
             continue
         yield f"{prefix} {example}"
         if has_grade and hazard.grade <= Grade.EDIT:

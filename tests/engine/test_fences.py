@@ -7,7 +7,7 @@ from optimizer.agents.claude.rules import prefix_rule
 from optimizer.catalog import Catalog, Grade
 from optimizer.engine.fences import fence
 from optimizer.risk import Classifier
-from optimizer.workspace import NOWHERE
+from optimizer.workspace import NOWHERE, Workspace
 from tests.engine.spellings import offered_rules, permissions_for, spelled_hazards
 
 CLASSIFIER = Classifier(Catalog.builtin())
@@ -41,3 +41,44 @@ def test_the_check_has_rules_and_spellings_to_work_on():
 
 def test_a_rule_is_not_kept_behind_a_fence_that_catches_all_of_it():
     assert fence(prefix_rule("terraform fmt --check"), Grade.CHECK, CLASSIFIER) is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["dotnet test", "dotnet build", "kubectl get pods", "git show", "shellcheck", "mvn test"],
+)
+def test_there_is_no_wildcard_where_fences_would_leave_a_hole_or_catch_everyday_calls(words):
+    assert fence(prefix_rule(words), Grade.EDIT, CLASSIFIER) is None
+
+
+@pytest.mark.parametrize(
+    ("words", "option", "files", "is_fenced"),
+    [
+        ("pytest", "--output", {}, True),
+        ("pytest", "--output", {"uv.lock": 'name = "pytest"'}, False),
+        ("pytest", "--basetemp", {"uv.lock": 'name = "pytest"'}, True),
+        ("pytest", "--output", {"poetry.lock": 'name = "pytest-playwright"'}, True),
+        ("pytest", "--output", {"api/uv.lock": 'name = "pytest"'}, True),
+        ("pytest", "--output", {"uv.lock": "", "e2e/uv.lock": "pytest-playwright"}, True),
+        ("npx vitest run", "--ui", {"package.json": "{}"}, False),
+        ("npx vitest run", "--ui", {"package.json": "{}", "a/package.json": "@vitest/ui"}, True),
+        ("php artisan test", "--drift", {"composer.json": "pestphp/pest"}, True),
+        (
+            "php artisan test",
+            "--drift",
+            {"composer.json": "{}", "vendor/a/b/composer.json": "pestphp/pest"},
+            False,
+        ),
+    ],
+)
+def test_a_plugins_option_is_fenced_unless_the_project_is_known_to_lack_the_plugin(
+    tmp_path, words, option, files, is_fenced
+):
+    root = tmp_path / "shop"
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    workspace = Workspace(root.as_posix(), root.as_posix(), (tmp_path / "home").as_posix())
+    fenced = fence(prefix_rule(words), Grade.CHECK, Classifier(Catalog.builtin(), workspace))
+    assert any(option in each.rule.text for each in fenced.fences) == is_fenced
+    assert fenced.is_local

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from optimizer.agents.claude.rules import parse_rule
 from optimizer.catalog import Catalog
 from optimizer.catalog.inventory import example_arguments
-from optimizer.engine.probes import own_words, probes_for
+from optimizer.engine.probes import is_left_to_hook, own_words, probes_for
 from optimizer.engine.reach import trials
 from optimizer.risk import Classifier
 
@@ -22,7 +22,7 @@ def test_every_hazard_of_every_subcommand_is_tried(classifier, program):
         hazard.id
         for entry in classifier.catalog.entry(program).family()
         for hazard in entry.hazards
-        if example_arguments(entry, hazard) is not None and hazard.takes != "output"
+        if example_arguments(entry, hazard) is not None and not is_left_to_hook(hazard)
     }
     assert {probe.hazard.id for probe in probes if probe.hazard} >= hazards
 
