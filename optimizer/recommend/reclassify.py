@@ -68,6 +68,8 @@ class Vetter:
             not part.outline or part.outline.reads_manifest or not {"/", "."}.isdisjoint(rule.text)
         )
         key = (rule, trust, program, is_local and root, *classifier.catalog.patterns)
+        if (known := self._fenced.get(key)) and known.is_local:
+            key = (*key, root)
         if key not in self._fenced:
             self._fenced[key] = fence(rule, trust, classifier, program)
         return self._fenced[key]
