@@ -118,7 +118,8 @@ def _lacks_plugin(hazard: Hazard, classifier: Classifier) -> bool:
         text = "".join(read(f"{folder}/{name}") for folder, name in lists).lower()
     except PermoptError:
         return False
-    is_listed = any(folder == root for folder, _ in lists)
+    # Unless they name the program as a package, it and its plugins are installed some other way.
+    is_listed = f'"{hazard.owner.root.name}' in text and any(each == root for each, _ in lists)
     return is_listed and not any(plugin in text for plugin in hazard.plugin)
 
 

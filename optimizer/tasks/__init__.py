@@ -21,8 +21,11 @@ _MODULES = {
     "deno.json": "deno",
 }
 RUNNERS = tuple(_MODULES)
-PACKAGE_LISTS = ("package.json", "composer.json", "uv.lock", "poetry.lock", "pdm.lock")
-"""Files that name every plugin that a project installs."""
+PACKAGE_LISTS = (
+    "package.json", "composer.json", "uv.lock", "poetry.lock", "pdm.lock", "pyproject.toml",
+    "requirements.txt", "requirements-dev.txt",
+)  # fmt: skip
+"""Files that name the packages that a project installs."""
 _FILE_NAMES = {
     "make": ("gnumakefile", "makefile"),
     "just": ("justfile", ".justfile"),
