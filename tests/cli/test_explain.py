@@ -18,7 +18,7 @@ def explain(shop):
 
 def test_a_chain_names_its_only_gap_and_the_rule_that_would_close_it(explain, shop):
     data = explain(
-        "cargo check --quiet && shellcheck run.sh | tail -5", allow=["Bash(cargo check *)"]
+        "cargo check --quiet && staticcheck -f text | tail -5", allow=["Bash(cargo check *)"]
     )
     assert [(part["decision"], part["cause"]) for part in data["parts"]] == [
         ("allow", "rule"),
@@ -29,7 +29,7 @@ def test_a_chain_names_its_only_gap_and_the_rule_that_would_close_it(explain, sh
         str(shop / ".claude/settings.json"),
         4,
     )
-    assert [each["rule"] for each in data["would_help"]] == ["Bash(shellcheck *)"]
+    assert [each["rule"] for each in data["would_help"]] == ["Bash(staticcheck *)"]
 
 
 @pytest.mark.parametrize(
