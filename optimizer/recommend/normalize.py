@@ -76,13 +76,13 @@ def normalize(calls: Iterable[AnalyzedCall]) -> list[Use]:
 def lasting_rules(part: UncoveredPart, call: Call) -> Normalized:
     """The rules that match a part of `call`, but for those that name a folder that is gone."""
     rules, obvious = rules_matching(part, call.project)
-    stale = {rule for rule in (*rules, obvious) if rule and _names_gone_folder(rule, part, call)}
+    stale = {rule for rule in (*rules, obvious) if rule and _names_gone_folder(rule, call)}
     return Normalized(
         tuple(rule for rule in rules if rule not in stale), None if obvious in stale else obvious
     )
 
 
-def _names_gone_folder(rule: Rule, part: UncoveredPart, call: Call) -> bool:
+def _names_gone_folder(rule: Rule, call: Call) -> bool:
     if "/" not in rule.text:
         return False
     root, home = call.project, home_around(call.project)
@@ -90,19 +90,20 @@ def _names_gone_folder(rule: Rule, part: UncoveredPart, call: Call) -> bool:
     names = (name for folder in call.gone for name in (folder, re.sub(r"\W|_", "-", folder)))
     if any(re.search(rf"{re.escape(name)}(?![\w.-])", rule.text) for name in names):
         return True
-    if rule.tool == "Read":
-        paths = [] if harmless_folder_rule(part.text, root) else [folder_to_open(part.text, root)]
-    else:
-        words = (resolve(word, call.cwd, home) for word in _FOLDER_WORD.findall(rule.content or ""))
-        # Elsewhere, a word such as `/repos/acme/shop` need not be a path at all.
-        near = (home, posixpath.dirname(root).rstrip("/") or root)
-        paths = [
-            path
-            for path in words
-            if is_within(path, home_around(path)) or is_within_any(path, near)
-        ]
-        paths = [path for path in paths if not is_within(path, root) or "worktrees/" in path]
-    return is_present(root) and not all(os.path.exists(native(path)) for path in paths)
+    if rule.tool != "Bash":
+        return False
+    words = (resolve(word, call.cwd, home) for word in _FOLDER_WORD.findall(rule.content or ""))
+    # Away from the homes and the project, a word such as `/repos/acme/shop` may be no path at all.
+    beside = posixpath.dirname(root).rstrip("/") or root
+    near = (path for path in words if is_within_any(path, (home_around(path), beside)))
+    return any(
+        _is_gone(path, root) for path in near if not is_within(path, root) or "worktrees/" in path
+    )
+
+
+def _is_gone(path: str, project: str) -> bool:
+    """Of a project that is not on this machine, nothing can be told."""
+    return is_present(project) and not os.path.exists(native(path))
 
 
 def rules_matching(part: UncoveredPart, project: str) -> Normalized:
@@ -158,7 +159,7 @@ def folder_to_open(path: str, project: str) -> str:
     places = places_of(folder, Workspace(project, project, home))
     is_private = not places.isdisjoint(_NEVER_OPENED) or "/." in folder or "/Library" in folder
     is_wide = is_home_or_above(folder) or folder in TEMPORARY_FOLDERS or folder.count("/") < 2
-    return "" if is_private or is_wide or has_glob(folder) else folder
+    return "" if is_private or is_wide or has_glob(folder) or _is_gone(folder, project) else folder
 
 
 def _folder_rule(path: str, project: str) -> Rule | None:

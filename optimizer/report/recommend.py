@@ -62,7 +62,7 @@ _WORDING = {
         "files outside the project: {all}",
         "If you trust {first}, add it to additionalDirectories.",
     ),
-    RemainingCause.OTHER_TOOL: ("other tools, too rarely for a rule: {all}", ""),
+    RemainingCause.OTHER_TOOL: ("other tools, with no rule on offer: {all}", ""),
     RemainingCause.UNKNOWN_PROGRAM: (
         "programs that permopt does not know: {all}",
         "Describe them in ~/.config/permopt/config.toml.",

@@ -306,6 +306,8 @@ def test_reads_count_only_outside_the_start_folder(tmp_path):
     uses = [use(path, tool="Read", given={"file_path": path}) for path in paths]
     uses += [use("glob", tool="Glob", given={"pattern": "/etc/ssl/**/*.cnf"})]
     uses += [use("grep", tool="Grep", given={"pattern": "/etc/ssl"})]
+    searches = {"a": {"path": "/etc/a"}, "b": {"-n": True, "path": "/etc/b"}, "c": {}}
+    uses += [use(n, tool="Grep", given={"pattern": 'x"y', **more}) for n, more in searches.items()]
     compact = (json.dumps(each, separators=(",", ":")).encode() + b"\n" for each in uses)
     found = [call.command for call in read(tmp_path, *compact).calls]
-    assert found == ["/srv/a", "/srv/shops/b", "/etc/ssl"]
+    assert found == ["/srv/a", "/srv/shops/b", "/etc/ssl", "/etc/a", "/etc/b"]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from optimizer.agents.claude.records import Record, decode, lines_of, table, text, time_of
 from optimizer.calls import Outcome, TranscriptFile
 from optimizer.rules import READING_TOOLS
-from optimizer.workspace.paths import is_within, portable, resolve
+from optimizer.workspace.paths import is_within_any, portable, resolve
 from optimizer.workspace.project import home_around
 
 _INPUT_FIELDS = {
@@ -20,11 +20,15 @@ _INPUT_FIELDS = {
     "Skill": "skill",
 }
 _FILE_TOOLS = ("Read", "Edit", "Write")
+# Takes in the path of a reading tool, where the client's usual spelling shows it.
 _TOOL_NAME = re.compile(
-    rb'"name"\s*:\s*"(?:(Edit|Write)"|Read"(?:,"input":\{"file_path":"([^"]*))?|mcp__|(?:%b)")'
-    % "|".join((*_INPUT_FIELDS, "Grep", "Glob")).encode()
+    rb'"name"\s*:\s*"(?:(?P<edit>Edit|Write)"'
+    rb'|Read"(?:,"input":\{"file_path":"(?P<file>[^"]*))?'
+    rb'|(?:Grep|Glob)"(?P<search>,"input":\{"pattern":"(?![/~])(?:[^"\\]|\\.)*+"'
+    rb'(?:,"path":"(?P<folder>[^"]*))?)?'
+    rb'|mcp__|(?:%b)")' % "|".join(_INPUT_FIELDS).encode()
 )
-_FILES_NOTED = 20
+_FILES_NOTED = 12
 """So many uses of files are enough to tell which repository a session worked on."""
 _RESULT_ID = re.compile(rb'"tool_use_id"\s*:\s*"([^"]*)"')
 _LINE_ENDINGS = (b"}\n", b"}\r\n")
@@ -125,9 +129,12 @@ class _Reader:
 
     def _may_matter(self, use: re.Match[bytes]) -> bool:
         """Edits, and reads inside the project, are most of all calls and never count."""
-        edit, path = use.groups()
-        is_quiet = edit or (path and path.startswith(self._inside) and b".." not in path)
-        return not is_quiet or len(self.found.touches) < _FILES_NOTED
+        edit, file, search, folder = use.groups()
+        if path := file or folder:
+            is_quiet = (path + b"/").startswith(self._inside) and b".." not in path
+        else:
+            is_quiet = bool(edit or (search and b'"path"' not in use.string))
+        return not is_quiet or (not search and len(self.found.touches) < _FILES_NOTED)
 
     def read(self, line: bytes) -> None:
         records, is_whole = decode(line)
@@ -201,7 +208,10 @@ class _Reader:
         path = _folder(resolve(path, cwd, home_around(cwd) if path[0] == "~" else ""))
         if tool in _FILE_TOOLS and len(self.found.touches) < _FILES_NOTED:
             self.found.touches.append(Touch(self._session, path, tool == "Write"))
-        return path if tool in READING_TOOLS and not is_within(path, start.folder) else ""
+        # The client keeps a session in its working directories, so `cwd` is in one of them too.
+        return (
+            path if tool in READING_TOOLS and not is_within_any(path, (start.folder, cwd)) else ""
+        )
 
     def _note_result(self, block: Record, record: Record) -> None:
         call_id = text(block, "tool_use_id")
