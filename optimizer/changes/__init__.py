@@ -1,10 +1,16 @@
 """Every write to settings: diff, atomic replace, backup, undo."""
 
+from optimizer.changes.backups import Undo, commit, commit_undo, plan_undo
 from optimizer.changes.edits import Edit, add_rule, remove_rule
 from optimizer.changes.git_ignore import plan_ignoring
-from optimizer.changes.paste import Paste, PasteStep, paste_instructions
-from optimizer.changes.plan import Change, plan_edits, plan_file
-from optimizer.changes.transaction import Undo, commit, commit_undo, plan_undo
+from optimizer.changes.plan import (
+    Change,
+    Paste,
+    PasteStep,
+    paste_instructions,
+    plan_edits,
+    plan_file,
+)
 
 __all__ = [
     "Change",

@@ -18,7 +18,7 @@ class PartlyWrittenError(SettingsError):
 
 
 def resolved(changes: Iterable[Change]) -> list[Change]:
-    """The changes that do something, aimed past any symlinks. Raises if one may not be made."""
+    """`changes` with symlinks resolved, less the empty ones. Raises if one may not be made."""
     found: dict[str, Change] = {}
     for change in filter(None, changes):
         target = os.path.realpath(change.path)
@@ -34,7 +34,7 @@ def resolved(changes: Iterable[Change]) -> list[Change]:
 
 
 def replace_all(changes: Sequence[Change], token: str) -> None:
-    """Make all changes or none. What can fill the disk is done before the first rename."""
+    """Make all changes or none. All is written before any rename, in case the disk is full."""
     begun: list[Change] = []
     try:
         for change in changes:

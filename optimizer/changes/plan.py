@@ -1,16 +1,16 @@
-"""Work out what a file would become, without writing to it."""
+"""What a file would become, as a diff or as lines to paste. Nothing here writes."""
 
 import difflib
 import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from optimizer.agents.claude.json_spans import line_finder, locate
 from optimizer.agents.claude.settings import encoding_of, parse_settings, settings_text
-from optimizer.changes.edits import Edit, ShapeError, net_edits
-from optimizer.changes.splices import spliced, splices_for
+from optimizer.changes.edits import Edit, ShapeError, Splice, net_edits, spliced, splices_for
 from optimizer.errors import SettingsError
 
 EMPTY_OBJECT = "{}\n"
@@ -91,7 +91,7 @@ def without_line(content: bytes, line: str) -> bytes:
 
 
 def needed_edits(path: str, content: bytes, edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """The net edits for a settings file that holds `content`, which must be sound."""
+    """Those of `edits` that would change `content`. Raises if the client would ignore the file."""
     file = parse_settings(content, path)
     for problem in file.problems:
         if problem.drops_file:
@@ -132,3 +132,52 @@ def lines_of(text: str) -> list[str]:
 
 def _fault(path: str, line: int, message: str, fix: str) -> SettingsError:
     return SettingsError(f"{path}, line {line}: {message}. {fix}, then try again.")
+
+
+class PasteStep(NamedTuple):
+    """Put `lines` after line number `line`, which reads `text`, or in its place if `replaces`.
+
+    A replacement repeats what the old line held. If masking a secret alters `lines`, they must
+    not be offered for pasting.
+    """
+
+    line: int
+    text: str
+    lines: tuple[str, ...]
+    replaces: bool = False
+
+
+class Paste(NamedTuple):
+    """What to paste: all lines of a new file, or else steps, ordered from the last line up."""
+
+    path: str
+    whole_file: tuple[str, ...] = ()
+    steps: tuple[PasteStep, ...] = ()
+
+
+def paste_instructions(path: str, edits: Iterable[Edit]) -> Paste:
+    """What to paste where to make `edits`, which must all add. Raises as `plan_edits` does."""
+    content = settled_content(path) or b""
+    needed = needed_edits(path, content, edits)
+    if not all(edit.adds for edit in needed):
+        raise ValueError("Only additions can be pasted")
+    if not needed:
+        return Paste(path)
+    text = settings_text(content)
+    if not text.strip():
+        whole = spliced(EMPTY_OBJECT, splices_for(EMPTY_OBJECT, needed))
+        return Paste(path, whole_file=tuple(lines_of(whole)))
+    splices = splices_for(text, needed, at_start=True)
+    by_line = groupby(splices, lambda splice: text.count("\n", 0, splice.start) + 1)
+    steps = [_step(text, line, group) for line, group in by_line]
+    return Paste(path, steps=tuple(reversed(steps)))
+
+
+def _step(text: str, line: int, splices: Iterable[Splice]) -> PasteStep:
+    old, new = lines_of(text), lines_of(spliced(text, splices))
+    lines = tuple(new[line - 1 : line + len(new) - len(old)])
+    if lines[0] == old[line - 1]:
+        return PasteStep(line, old[line - 1], lines[1:])
+    if lines[-1] == old[line - 1]:
+        return PasteStep(line - 1, old[line - 2], lines[:-1])
+    return PasteStep(line, old[line - 1], lines, replaces=True)

@@ -8,8 +8,13 @@ import click
 
 from optimizer.agents.claude.hook_entry import Launch
 from optimizer.agents.claude.settings import Scope, settings_in_force, settings_path, usual_start
-from optimizer.agents.installations import Installation, installations, plan_hook
-from optimizer.agents.pi.extension import extension_path, plan_extension
+from optimizer.agents.installations import (
+    Installation,
+    extension_path,
+    installations,
+    plan_extension,
+    plan_hook,
+)
 from optimizer.changes import Change
 from optimizer.cli.options import json_option, yes_option
 from optimizer.cli.reading import load_history

@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from optimizer.changes import (
     add_rule,
+    backups,
     commit,
     commit_undo,
     files,
@@ -15,7 +16,6 @@ from optimizer.changes import (
     plan_file,
     plan_undo,
     remove_rule,
-    transaction,
 )
 from optimizer.changes.backups import backup_paths
 from optimizer.errors import SettingsError
@@ -149,7 +149,7 @@ def test_read_only_and_managed_files_are_refused(file, tmp_path, monkeypatch):
 
 
 def test_a_run_that_holds_the_lock_excludes_another(file, monkeypatch):
-    monkeypatch.setattr(transaction, "LOCK_TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr(backups, "LOCK_TIMEOUT_SECONDS", 0)
     os.makedirs(state_folder())
     lock = FileLock(os.path.join(state_folder(), "lock"))
     with lock, pytest.raises(SettingsError, match="Another permopt"):
@@ -171,7 +171,7 @@ def test_a_bad_backup_stops_undo_but_not_new_changes(file, record, message):
 
 
 def test_old_backups_are_dropped(file, monkeypatch):
-    monkeypatch.setattr(transaction, "BACKUPS_KEPT", 2)
+    monkeypatch.setattr(backups, "BACKUPS_KEPT", 2)
     for rule in "ABC":
         apply(file, add_rule(rule))
     undo()
