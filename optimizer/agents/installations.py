@@ -8,23 +8,18 @@ from typing import Any, NamedTuple
 
 from optimizer.agents.claude.hook import EVENT
 from optimizer.agents.claude.hook_entry import (
-    KEYS,
     TIMEOUT_SECONDS,
     Launch,
-    group_for,
-    launch_of,
     own_groups,
     switched_off_by,
 )
 from optimizer.agents.claude.settings import (
     Scope,
     SettingsFile,
-    read_settings,
     settings_in_force,
     usual_start,
 )
-from optimizer.changes.edits import Edit
-from optimizer.changes.plan import Change, content_of, plan_edits, plan_file
+from optimizer.changes.plan import Change, content_of, plan_file
 from optimizer.errors import SettingsError
 from optimizer.gate.options import SWITCH, THRESHOLDS
 from optimizer.gate.wording import usable_catalog
@@ -32,19 +27,6 @@ from optimizer.rules import Mode
 from optimizer.workspace import Workspace
 from optimizer.workspace.folders import package_folder, pi_folder
 from optimizer.workspace.paths import native
-
-
-def plan_hook(path: str, launch: Launch | None) -> Change:
-    """Make `launch` the only entry of permopt in a settings file, or leave none if it is None."""
-    edits = []
-    for group, _ in own_groups(read_settings(path)):
-        edits.append(Edit(KEYS, group, adds=False))
-        if others := [hook for hook in group["hooks"] if not launch_of(hook)]:
-            edits.append(Edit(KEYS, group | {"hooks": others}))
-    if launch:
-        edits.append(Edit(KEYS, group_for(launch)))
-    return plan_edits(path, edits)
-
 
 OVERRIDES = (SWITCH, *THRESHOLDS)
 

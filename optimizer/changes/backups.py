@@ -12,6 +12,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from optimizer.agents.claude.hook_entry import KEYS as HOOK_KEYS
+from optimizer.agents.claude.hook_entry import only_own, own_groups
+from optimizer.agents.claude.settings import parse_settings
 from optimizer.changes.edits import Edit
 from optimizer.changes.files import (
     PartlyWrittenError,
@@ -23,12 +26,19 @@ from optimizer.changes.files import (
     sync_folder,
     write_new,
 )
-from optimizer.changes.plan import Change, content_of, plan_edits, settled_content, without_line
+from optimizer.changes.plan import (
+    Change,
+    plan_edits,
+    plan_hook,
+    settled_content,
+    without_line,
+)
 from optimizer.errors import SettingsError
 from optimizer.workspace.folders import state_folder
 
 FORMAT_VERSION = 1
 BACKUPS_KEPT = 100
+UNUSED_ENDING = ".unused"
 LOCK_TIMEOUT_SECONDS = 10.0
 _NAME = re.compile(r"(\d+)-\w+\.json")
 
@@ -156,8 +166,8 @@ class Undo(NamedTuple):
     description: str
     time: datetime
     changes: tuple[Change, ...]
-    backups: tuple[Backup, ...]
-    """Those of later commits that are no longer in effect, and last the commit's own."""
+    """Empty if the files no longer hold anything of that commit."""
+    backup: Backup
 
 
 def commit(changes: Iterable[Change], description: str) -> None:
@@ -185,41 +195,64 @@ def commit(changes: Iterable[Change], description: str) -> None:
 
 
 def plan_undo() -> Undo | None:
-    """How to take back the last commit that is still in effect, keeping edits made since."""
+    """How to take back the last commit, keeping edits made since. None if there is no commit.
+
+    Raises SettingsError if one of its files is gone, or cannot be changed back without loss.
+    """
     if not os.path.isdir(backup_folder()):
         return None
     with _exclusive_run():
-        seen = []
-        for backup in map(load_backup, backup_paths()):
-            seen.append(backup)
-            changes = tuple(filter(None, (_inverse(c, backup) for c in backup.changes)))
-            if changes:
-                return Undo(backup.description, backup.time, changes, tuple(seen))
-    return None
+        if not (paths := backup_paths()):
+            return None
+        backup = load_backup(paths[0])
+        changes = tuple(filter(None, (_inverse(change, backup) for change in backup.changes)))
+        return Undo(backup.description, backup.time, changes, backup)
 
 
 def commit_undo(undo: Undo) -> None:
     """Take a commit back, so that the next undo reaches the one before. Raises like `commit`."""
     with _exclusive_run():
-        replace_all(resolved(undo.changes), undo.backups[-1].token)
-        for backup in undo.backups:
-            discard(backup)
+        if backup_paths()[:1] != [undo.backup.path]:
+            raise SettingsError("Another permopt has changed settings since. Run undo again.")
+        replace_all(resolved(undo.changes), undo.backup.token)
+        if len(undo.changes) < len(undo.backup.changes):
+            # A file may only look changed back, as after `git stash`, so its old bytes are kept.
+            os.replace(undo.backup.path, undo.backup.path + UNUSED_ENDING)
+        discard(undo.backup)
 
 
 def _inverse(change: Change, backup: Backup) -> Change | None:
     now = settled_content(change.path)
+    way_out = f"or move {backup.path} away to reach earlier changes."
+    if now is None and (gone := _missing_since(change, backup)):
+        raise SettingsError(
+            f"The last change ({backup.description}) cannot be undone, as {gone} is gone. "
+            f"If it was renamed or moved, put it back, {way_out}"
+        )
     if now == change.after:
         return Change(change.path, now, change.before, mode=change.mode)
     if now is None or now == change.before:
         return None
     if change.line:
         return Change(change.path, now, without_line(now, change.line))
+    if any(edit.keys == HOOK_KEYS for edit in change.edits):
+        # The user may have edited the entry, so it is found by what it starts and not by its text.
+        earlier = parse_settings(change.before or b"", change.path)
+        return plan_hook(change.path, [only_own(group) for group, _ in own_groups(earlier)])
     if change.edits:
         return plan_edits(change.path, [edit.inverse() for edit in change.edits])
     raise SettingsError(
         f"{change.path} has been edited since permopt changed it, and undo would lose that. "
-        f"Move the file away, or delete {backup.path} to reach earlier changes."
+        f"Move the file away, {way_out}"
     )
+
+
+def _missing_since(change: Change, backup: Backup) -> str | None:
+    """For a missing file, what should still exist: its outermost lost folder, or the file."""
+    folders = [f for f in missing_folders(change.path) if f not in backup.new_folders]
+    if folders:
+        return folders[-1]
+    return None if None in (change.before, change.after) else change.path
 
 
 @contextmanager
@@ -248,10 +281,5 @@ def _exclusive_run() -> Iterator[None]:
 
 def _clear_up_after_crash() -> None:
     remove_draft()
-    for age, path in enumerate(backup_paths()):
-        # A damaged backup must not stand in the way of new changes.
-        with suppress(SettingsError):
-            backup = load_backup(path)
-            remove_staged((change.path for change in backup.changes), backup.token)
-            if age == 0 and all(content_of(c.path) == c.before for c in backup.changes):
-                discard(backup)
+    for backup in readable_backups():
+        remove_staged((change.path for change in backup.changes), backup.token)

@@ -6,10 +6,16 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from optimizer.agents.claude.hook_entry import KEYS, launch_of, own_groups
 from optimizer.agents.claude.json_spans import line_finder, locate
-from optimizer.agents.claude.settings import encoding_of, parse_settings, settings_text
+from optimizer.agents.claude.settings import (
+    encoding_of,
+    parse_settings,
+    read_settings,
+    settings_text,
+)
 from optimizer.changes.edits import Edit, ShapeError, Splice, net_edits, spliced, splices_for
 from optimizer.errors import SettingsError
 
@@ -64,6 +70,16 @@ def plan_edits(path: str, edits: Iterable[Edit]) -> Change:
     after = mark + spliced(text, splices_for(text, needed))
     # A lone surrogate has no bytes, and its backslash form is also its JSON form.
     return Change(path, before, after.encode(encoding, "backslashreplace"), needed)
+
+
+def plan_hook(path: str, groups: Iterable[dict[str, Any]]) -> Change:
+    """The change that makes `groups` permopt's only entries in a settings file."""
+    edits = []
+    for group, _ in own_groups(read_settings(path)):
+        edits.append(Edit(KEYS, group, adds=False))
+        if others := [hook for hook in group["hooks"] if not launch_of(hook)]:
+            edits.append(Edit(KEYS, group | {"hooks": others}))
+    return plan_edits(path, [*edits, *(Edit(KEYS, group) for group in groups)])
 
 
 def plan_file(path: str, text: str | None) -> Change:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
+import sys
 
 import click
 
-from optimizer.agents.claude.hook_entry import Launch
+from optimizer.agents.claude.hook_entry import Launch, group_for
 from optimizer.agents.claude.settings import Scope, settings_in_force, settings_path, usual_start
 from optimizer.agents.installations import (
     Installation,
     extension_path,
     installations,
     plan_extension,
-    plan_hook,
 )
-from optimizer.changes import Change
+from optimizer.changes.plan import Change, plan_hook
 from optimizer.cli.options import json_option, yes_option
 from optimizer.cli.reading import load_history
 from optimizer.cli.writing import write
@@ -74,7 +74,7 @@ def install(scope: str, trust: str | None, guard: str | None, agent: str, yes: b
     launch = _launch(agent, scope, trust, guard)
     if scope == "project" and is_within(workspace.home, workspace.root):
         raise PermoptError("This folder is not a project. Go to one, or use --scope user.")
-    change = _plan(agent, scope, workspace, launch)
+    change = _plan(agent, _paths(agent, scope, workspace)[0], launch)
     if not change:
         click.echo("Nothing to change: it is installed with these options.")
     else:
@@ -101,8 +101,10 @@ Examples:
 def uninstall(scope: str | None, agent: str, yes: bool) -> None:
     """Take the hook out. Other hooks are kept."""
     workspace = workspace_of(os.getcwd())
-    changes = [_plan(agent, each, workspace, None) for each in _SCOPES if scope in (None, each)]
-    write(changes, f"removed {_NAMES[agent]}", yes)
+    paths = [p for each in _SCOPES if scope in (None, each) for p in _paths(agent, each, workspace)]
+    write(
+        [_plan(agent, path, None) for path in dict.fromkeys(paths)], f"removed {_NAMES[agent]}", yes
+    )
 
 
 @hook.command(
@@ -143,9 +145,19 @@ def _launch(agent: str, scope: str, trust: str | None, guard: str | None) -> Lau
     return Launch.here("--trust", trust or usual, "--guard", guard or "high")
 
 
-def _plan(agent: str, scope: str, workspace: Workspace, launch: Launch | None) -> Change:
+def _plan(agent: str, path: str, launch: Launch | None) -> Change:
     if agent == "pi":
-        return plan_extension(extension_path(None if scope == "user" else workspace.root), launch)
-    return plan_hook(
-        settings_path(Scope.USER if scope == "user" else Scope.LOCAL, workspace), launch
-    )
+        return plan_extension(path, launch)
+    return plan_hook(path, [group_for(launch)] if launch else [])
+
+
+def _paths(agent: str, scope: str, workspace: Workspace) -> list[str]:
+    """The files that may hold the hook. The first is the one to install it in."""
+    if agent == "pi":
+        return [extension_path(None if scope == "user" else workspace.root)]
+    if scope == "user":
+        return [settings_path(Scope.USER, workspace)]
+    folders = [workspace.root, usual_start(workspace).cwd]
+    if sys.platform == "win32":  # There, the client reads only the file in its start folder.
+        folders.insert(0, workspace.cwd)
+    return [settings_path(Scope.LOCAL, workspace._replace(root=f)) for f in dict.fromkeys(folders)]

@@ -21,6 +21,8 @@ def undo(yes: bool) -> None:
         return
     description = printable(last.description)
     click.echo(f"Last change, on {last.time.astimezone():%d %b %Y at %H:%M}: {description}.")
+    if not last.changes:
+        click.echo("Your files no longer hold it, so this only takes it off the list.")
     if confirmed(last.changes, yes):
         commit_undo(last)
-        click.echo("Undone.")
+        click.echo("Undone." if last.changes else "Run permopt undo again for the change before.")

@@ -60,14 +60,55 @@ def test_undo_keeps_edits_made_since_and_rules_that_were_there_before(file):
     assert file.read_text() == '{"model": "x", "permissions": {"allow": ["A", "mine", "B"]}}'
 
 
-def test_undo_passes_over_a_change_that_was_taken_back_by_hand(file):
+def test_a_change_that_was_taken_back_by_hand_is_a_step_of_its_own_and_keeps_its_backup(file):
     file.write_bytes(OLD)
     apply(file, add_rule("M"), description="first")
     apply(file, add_rule("N"), description="second")
+    record = Path(backup_paths()[0])
+    content = record.read_bytes()
     file.write_text('{"permissions": {"allow": ["M"]}}')
-    assert plan_undo().description == "first"
+    assert (plan_undo().description, plan_undo().changes) == ("second", ())
+    undo()
+    assert "M" in file.read_text() and Path(f"{record}.unused").read_bytes() == content
     undo()
     assert (file.read_text(), backup_paths()) == ("{}", [])
+
+
+@pytest.mark.parametrize("name", ["settings.json", "new.json", "new/settings.json"])
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_undo_stops_at_a_renamed_project_and_goes_on_once_it_is_back(file, home, name, is_alone):
+    file.write_bytes(OLD)
+    apply(home / "user.json", add_rule("guard"))
+    paths = [file.parent / name] if is_alone else [file.parent / name, home / "other.json"]
+    commit([plan_edits(str(path), [add_rule("N")]) for path in paths], "fix")
+    moved = file.parent.rename(home / "renamed")
+    for _ in range(2):
+        with pytest.raises(SettingsError, match="project is gone"):
+            undo()
+    assert len(backup_paths()) == 2 and (home / "user.json").exists()
+    moved.rename(file.parent)
+    undo()
+    assert file.read_bytes() == OLD and os.listdir(file.parent) == [file.name]
+
+
+def test_undo_stops_at_a_file_that_is_gone(file):
+    file.write_bytes(OLD)
+    apply(file, add_rule("N"))
+    file.unlink()
+    with pytest.raises(SettingsError, match=r"settings\.json is gone"):
+        undo()
+    assert len(backup_paths()) == 1
+
+
+def test_a_backup_of_the_first_release_is_undone(file):
+    file.write_text("{} ")
+    change = {"path": str(file), "before": "e30=", "after": "e30g", "edits": [], "mode": 420}
+    record = {"version": 1, "description": "old", "time": "2026-01-01T00:00:00+00:00"}
+    os.makedirs(backups.backup_folder())
+    path = Path(backups.backup_folder(), "000001-0a0b0c0d.json")
+    path.write_text(json.dumps(record | {"files": [change], "new_folders": []}))
+    undo()
+    assert (file.read_text(), path.exists()) == ("{}", False)
 
 
 def test_undo_removes_what_was_created_but_not_what_others_put_there(file):

@@ -1,5 +1,6 @@
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -128,3 +129,24 @@ def test_another_extension_of_that_name_is_left_alone(home):
     assert hook_cli("install", "--agent", "pi", "--yes").exit_code == 2
     hook_cli("uninstall", "--agent", "pi", "--yes")
     assert extension.read_text() == "// mine"
+
+
+@pytest.mark.parametrize("guards", [["high"], ["high", "critical"]])
+def test_undo_finds_an_entry_whose_timeout_was_edited(user, guards):
+    put(user, {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [THEIRS]}]}})
+    for guard in guards:
+        hook_cli("install", "--guard", guard, "--yes")
+    user.write_text(user.read_text().replace('"timeout": 10', '"timeout": 30'))
+    run("undo", "--yes")
+    theirs, *ours = hooks_in(user)
+    assert theirs == THEIRS and [launch_of(hook).options.guard for hook in ours] == guards[:-1]
+
+
+def test_on_windows_the_project_hook_goes_to_the_start_folder(project, monkeypatch):
+    monkeypatch.setattr("optimizer.cli.hook.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.chdir(project / "src")
+    hook_cli("install", "--scope", "project", "--yes")
+    local = project / "src/.claude/settings.local.json"
+    assert hooks_in(local) and not (project / ".claude").exists() and status()[1]["ok"]
+    hook_cli("uninstall", "--yes")
+    assert hooks_in(local) == []

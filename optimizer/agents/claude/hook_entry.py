@@ -110,6 +110,11 @@ def own_groups(file: SettingsFile) -> Iterator[tuple[dict[str, Any], list[Launch
             yield group, launches
 
 
+def only_own(group: dict[str, Any]) -> dict[str, Any]:
+    """`group` without the hooks of other programs."""
+    return group | {"hooks": list(filter(launch_of, group["hooks"]))}
+
+
 def switched_off_by(files: Iterable[SettingsFile], scope: Scope) -> tuple[str, str] | None:
     """The file and the setting that keep the client from running the hooks of `scope`."""
     files = tuple(files)
