@@ -19,3 +19,9 @@ class SettingsError(PermoptError):
 
 class HistoryError(PermoptError):
     """A history that cannot be found or read."""
+
+
+def is_utf16(content: bytes) -> bool:
+    """Whether `content` is UTF-16, as Windows PowerShell writes it. Errors name this cause."""
+    start = content[:2]
+    return start in (b"\xff\xfe", b"\xfe\xff") or (len(start) == 2 and start.count(0) == 1)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from optimizer.errors import PermoptError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -34,7 +36,7 @@ def in_workers(
         yield map(function, items)
         return
 
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     try:
         pool = ProcessPoolExecutor(
@@ -48,6 +50,10 @@ def in_workers(
         with _interrupts_deferred():
             results = pool.map(_run, items, chunksize=batch)
         yield results
+    except BrokenExecutor:
+        raise PermoptError(
+            "A worker process was killed, perhaps for lack of memory. Try again with less input."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -58,11 +64,23 @@ def collect_garbage_rarely() -> None:
 
 
 def _start(function: Callable[[Any], Any]) -> None:
+    import threading
+
     global _work
     _work = function
     # Ctrl-C reaches the whole process group; only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     collect_garbage_rarely()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed, by SIGTERM for one, cannot stop its workers itself."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(item: Any) -> Any:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 from typing import Any, NamedTuple
 
@@ -19,10 +20,10 @@ from optimizer.agents.claude.settings import (
     settings_in_force,
     usual_start,
 )
+from optimizer.catalog import Catalog, cache
 from optimizer.changes.plan import Change, content_of, plan_file
 from optimizer.errors import SettingsError
 from optimizer.gate.options import SWITCH, THRESHOLDS
-from optimizer.gate.wording import usable_catalog
 from optimizer.rules import Mode
 from optimizer.workspace import Workspace
 from optimizer.workspace.folders import package_folder, pi_folder
@@ -53,6 +54,8 @@ class Installation(NamedTuple):
     launch: Launch
     probes: tuple[SelfTest, ...] = ()
     problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the user should know, although it works."""
 
     @property
     def works(self) -> bool:
@@ -70,9 +73,10 @@ def installations(workspace: Workspace, agent: str | None, scope: str | None) ->
             file.path,
             launch,
             problems=_settings_problems(files, file.scope),
+            notes=_matcher_notes(group, launch, file.scope),
         )
         for file in files
-        for _, launches in own_groups(file)
+        for group, launches in own_groups(file)
         for launch in launches
     ]
     for name, root in (("project", workspace.root), ("user", None)):
@@ -89,10 +93,26 @@ def _settings_problems(files: tuple[SettingsFile, ...], scope: Scope) -> tuple[s
     return tuple(problems)
 
 
+def install_command(scope: str, launch: Launch) -> str:
+    """The command that installs `launch` again, with this copy of permopt."""
+    scope = "project" if scope == "project" else "user"
+    return shlex.join(["permopt", "hook", "install", "--scope", scope, *launch.words])
+
+
+def _matcher_notes(group: dict[str, Any], launch: Launch, scope: Scope) -> tuple[str, ...]:
+    matcher = str(group.get("matcher", ""))
+    if "Monitor" in matcher or matcher in ("", "*", ".*"):
+        return ()
+    command = install_command(_SCOPES.get(scope, "project"), launch)
+    return (f"It does not see the Monitor tool's commands. To upgrade it: {command}",)
+
+
 def _tested(installation: Installation, workspace: Workspace) -> Installation:
+    catalog = Catalog.despite_mistakes(workspace.root)
+    catalog.repair_cache()
+    installation = installation._replace(notes=(*installation.notes, *sorted(cache.remarks)))
     launch, problems = installation.launch, installation.problems
-    if fault := usable_catalog(workspace.root)[1]:
-        problems += (f"A config file is broken: {fault}",)
+    problems += tuple(f"A config file is broken: {each.message}" for each in catalog.mistakes)
     if not launch.exists:
         return installation._replace(problems=(*problems, "Its Python or its permopt has moved."))
     if installation.scope == "project" and not launch.is_this_copy:
@@ -134,12 +154,18 @@ def _answer(installation: Installation, command: str, workspace: Workspace) -> s
             timeout=TIMEOUT_SECONDS,
             check=True,
         ).stdout
-        if not output:
-            return "silent"
         if installation.agent == "pi":
             return "ask" if json.loads(output)["ask"] else "allow"
-        return str(json.loads(output)["hookSpecificOutput"]["permissionDecision"])
-    except (OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
+        reply = json.loads(output or "{}").get("hookSpecificOutput")
+        return str(reply["permissionDecision"]) if reply else "silent"
+    except (
+        OSError,
+        subprocess.SubprocessError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ):
         return "error"
 
 

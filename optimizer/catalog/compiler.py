@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-import marshal
 from collections.abc import Iterable, Iterator, Mapping
 
+from optimizer.catalog.cache import sealed
 from optimizer.catalog.entry import Node, Table, merged
 from optimizer.catalog.schema import Checker, is_refinement, suggestion
 
@@ -21,7 +21,7 @@ def compile_builtin(conventions: str, languages: str, entries: Iterable[str]) ->
     programs: dict[str, Node] = {}
     for path, tables in files.items():
         add_entries(programs, Checker(path), tables, templates, known_languages)
-    pieces = [marshal.dumps((templates, known_languages)), *map(marshal.dumps, programs.values())]
+    pieces = [sealed((templates, known_languages)), *map(sealed, programs.values())]
     starts = itertools.accumulate(map(len, pieces))
     return {
         "packed": b"".join(pieces),

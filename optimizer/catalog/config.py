@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import marshal
+import re
+from collections.abc import Callable
 from typing import Any
 
 from optimizer.catalog.compiler import add_entries, aliases_of
 from optimizer.catalog.entry import Node, Table
 from optimizer.catalog.grades import GRADE_NAMES, Grade
 from optimizer.catalog.schema import JUDGEMENT, Checker, Kind
+from optimizer.errors import CatalogError
 
 FORMAT_VERSION = 1
 
+_INLINE_TABLE = r"\{[^{}\n]*\}"
 _PATTERN_KINDS = ("glob", "prefix", "contains")
 _SHARED_KEYS: dict[str, Kind] = {"version": int, "programs": dict, "patterns": list}
 _USER_KEYS: dict[str, Kind] = {**_SHARED_KEYS, "wrappers": list, "pi": dict}
@@ -19,14 +22,44 @@ _GRADED_BY_USER = {"reason": "graded in your config", "manual": "your config"}
 _WRAPPER = {"grade": "read", "effect": "pure", "reason": "runs a command", "operands": "command"}
 
 
-def compile_user_config(checker: Checker, config: Table, builtin: Table) -> Table:
-    """Entries, wrappers and patterns that add to or override the built-in catalog."""
+def compile_file(path: str, compile_config: Callable[[Checker, Table], Table]) -> Table:
+    """The `layers` of a config file, and its `mistakes`: the first one, with the text it cost.
+
+    A file with a mistake is compiled one table at a time, so that all others stay in force.
+    """
+    checker, text = Checker(path), ""
+    try:
+        text = checker.text()
+        return {"layers": [compile_config(checker, checker.parse(text))], "mistakes": []}
+    except CatalogError as error:
+        message = str(error)
+    layers, skipped = [], ""
+    pieces = re.split(r"(?m)^(?=[ \t]*\[)", text)
+    while pieces:
+        piece = pieces.pop(0)
+        try:
+            layers.append(compile_config(checker, checker.parse(piece)))
+        except CatalogError:
+            inline = [f"patterns = [{table}]" for table in re.findall(_INLINE_TABLE, piece)]
+            if inline and inline != [piece]:
+                pieces += inline
+                piece = re.sub(_INLINE_TABLE, "", piece)
+            skipped += piece
+    # If each table is sound, as when one is written twice, nothing of the text is lost.
+    return {"layers": layers, "mistakes": [(message, skipped or (text and " "))]}
+
+
+def compile_user_config(checker: Checker, config: Table, shared: tuple[Table, Table]) -> Table:
+    """Entries, wrappers and patterns that add to or override the built-in catalog.
+
+    `shared` holds the built-in templates and languages.
+    """
     _check(checker, config, _USER_KEYS)
     checker.strings("wrappers", config.get("wrappers", []))
     checker.table("pi", config.get("pi", {}), {"ask_at": GRADE_NAMES[Grade.REVIEW :]})
     tables = dict.fromkeys(config.get("wrappers", []), _WRAPPER) | config.get("programs", {})
-    templates, languages = marshal.loads(builtin["packed"])
-    templates |= {key: table for key, table in tables.items() if key.startswith("@")}
+    templates, languages = shared
+    templates = templates | {key: table for key, table in tables.items() if key.startswith("@")}
     for key, table in tables.items():
         checker.entry(f'programs."{key}"', table)
     described = {
@@ -38,7 +71,7 @@ def compile_user_config(checker: Checker, config: Table, builtin: Table) -> Tabl
         "programs": programs,
         "aliases": aliases_of(programs),
         "patterns": _patterns(checker, config, may_vouch=True),
-        "preferences": {"pi": config.get("pi", {})},
+        "preferences": {"pi": config["pi"]} if "pi" in config else {},
     }
 
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
-from optimizer.catalog.cache import cached
+from optimizer.catalog.cache import cached, invalidate, unsealed
 from optimizer.catalog.entry import Entry, Node, Table, overlaid
 from optimizer.catalog.grades import GRADES, Grade
-from optimizer.light_typing import Any, NamedTuple
+from optimizer.errors import CatalogError
+from optimizer.light_typing import TYPE_CHECKING, Any, NamedTuple
 from optimizer.wildcards import matches
 from optimizer.workspace.folders import config_folder
 from optimizer.workspace.paths import native
+
+if TYPE_CHECKING:
+    from optimizer.catalog.schema import Checker
 
 
 class Pattern(NamedTuple):
@@ -36,6 +39,14 @@ class Pattern(NamedTuple):
         return matches(self.text, command) or f"{command} *" == self.text
 
 
+class Mistake(NamedTuple):
+    """What is wrong with a config file."""
+
+    message: str
+    skipped: str
+    """The text that is not in force because of it. Empty if the file cannot be read at all."""
+
+
 PROJECT_CONFIG = ".permopt.toml"
 
 _HERE = os.path.dirname(__file__)
@@ -55,6 +66,7 @@ class Catalog:
         self.conventions: Table = base["conventions"]
         self.preferences: Table = {}
         self.patterns: list[Pattern] = []
+        self.mistakes: list[Mistake] = []
         for layer in layers:
             self._aliases |= layer.get("aliases", {})
             self.preferences |= layer.get("preferences", {})
@@ -64,27 +76,13 @@ class Catalog:
             ]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        layers = tuple(layer | {"packed": b""} for layer in self._layers)
-        return Catalog, (self._base | {"packed": bytes(self._base["packed"])}, layers)
+        return Catalog, (self._base | {"packed": bytes(self._base["packed"])}, self._layers)
 
     @staticmethod
     @cache
     def builtin() -> Catalog:
         """The entries that come with permopt."""
-        fields = [field for field in os.scandir(os.path.join(_HERE, "entries")) if field.is_dir()]
-        entries = sorted(
-            file.path
-            for field in fields
-            for file in os.scandir(field)
-            if file.name.endswith(".toml")
-        )
-
-        def build() -> Table:
-            from optimizer.catalog.compiler import compile_builtin
-
-            return compile_builtin(_CONVENTIONS, _LANGUAGES, entries)
-
-        return Catalog(cached([_CONVENTIONS, _LANGUAGES, *entries, *_COMPILER], build))
+        return Catalog(_compiled_builtin())
 
     @staticmethod
     def empty() -> Catalog:
@@ -94,15 +92,38 @@ class Catalog:
     @staticmethod
     def in_force(root: str | None = None) -> Catalog:
         """The built-in entries, the user's config file, and that of the project at `root`."""
-        catalog = Catalog.builtin()
-        catalog = catalog._with_file(os.path.join(config_folder(), "config.toml"), catalog._compile)
-        if root is None:
-            return catalog
-        return catalog._with_file(os.path.join(native(root), PROJECT_CONFIG), _compile_project)
+        catalog = Catalog.despite_mistakes(root)
+        if catalog.mistakes:
+            raise CatalogError(catalog.mistakes[0].message)
+        return catalog
+
+    @staticmethod
+    def despite_mistakes(root: str | None) -> Catalog:
+        """Like `in_force`, but a mistake costs only its own table, and is listed in `mistakes`."""
+        builtin = Catalog.builtin()
+        files = [_compiled_file(os.path.join(config_folder(), "config.toml"), builtin._compile)]
+        if root is not None:
+            files.append(
+                _compiled_file(os.path.join(native(root), PROJECT_CONFIG), _compile_project)
+            )
+        layers = tuple(layer for file in files for layer in file["layers"])
+        mistakes = [Mistake(*each) for file in files for each in file["mistakes"]]
+        if not (layers or mistakes):
+            return builtin
+        catalog = Catalog(builtin._base, layers)
+        catalog.mistakes = mistakes
+        return catalog
 
     def extended(self, config: Mapping[str, Any]) -> Catalog:
         """This catalog plus `programs`, `wrappers` and `patterns`, shaped as in a config file."""
-        return Catalog(self._base, (*self._layers, self._compile("config", dict(config))))
+        from optimizer.catalog.schema import Checker
+
+        return Catalog(self._base, (*self._layers, self._compile(Checker("config"), dict(config))))
+
+    def repair_cache(self) -> None:
+        """Read every built-in entry, which builds the cache again if one is damaged."""
+        for name in (None, *self._base["programs"]):
+            self._unpacked(name)
 
     def entry(self, name: str) -> Entry | None:
         """The program that goes by `name`."""
@@ -130,9 +151,7 @@ class Catalog:
         return next((a for a in self._aliases if "*" in a and matches(a, name)), None)
 
     def _node(self, name: str) -> Node | None:
-        node: Node | None = None
-        if start := self._base["programs"].get(name):
-            node = marshal.loads(memoryview(self._base["packed"])[start:])
+        node: Node | None = self._unpacked(name) if name in self._base["programs"] else None
         for layer in self._layers:
             if over := layer.get("programs", {}).get(name):
                 if node is None and name in self._base["aliases"]:
@@ -140,27 +159,56 @@ class Catalog:
                 node = overlaid(node, over) if node else over
         return node
 
-    def _with_file(self, path: str, compile_file: Callable[[str], Table]) -> Catalog:
-        if not os.path.lexists(path):
-            return self
-        if os.path.isfile(path):
-            layer = cached([path, *_COMPILER, _LANGUAGES], lambda: compile_file(path))
-        else:
-            layer = compile_file(path)  # Names what is wrong with a folder or a dead link.
-        return Catalog(self._base, (*self._layers, layer))
+    def _unpacked(self, name: str | None) -> Any:
+        """A built-in program, or for None the templates and languages."""
+        base = self._base
+        try:
+            return unsealed(memoryview(base["packed"]), base["programs"].get(name, 0))
+        except ValueError:
+            fresh = _compiled_builtin(is_damaged=True)
+        base["packed"] = fresh["packed"]
+        base["programs"] = {each: fresh["programs"][each] for each in base["programs"]}
+        return unsealed(memoryview(base["packed"]), base["programs"].get(name, 0))
 
-    def _compile(self, source: str, config: Table | None = None) -> Table:
+    def _compile(self, checker: Checker, config: Table) -> Table:
         from optimizer.catalog.config import compile_user_config
-        from optimizer.catalog.schema import Checker
 
-        checker = Checker(source)
-        tables = checker.read() if config is None else config
-        return compile_user_config(checker, tables, self._base)
+        return compile_user_config(checker, config, self._unpacked(None))
 
 
-def _compile_project(path: str) -> Table:
+def _compiled_builtin(is_damaged: bool = False) -> Table:
+    fields = [field for field in os.scandir(os.path.join(_HERE, "entries")) if field.is_dir()]
+    entries = sorted(
+        file.path for field in fields for file in os.scandir(field) if file.name.endswith(".toml")
+    )
+
+    def build() -> Table:
+        from optimizer.catalog.compiler import compile_builtin
+
+        return compile_builtin(_CONVENTIONS, _LANGUAGES, entries)
+
+    if is_damaged:
+        try:
+            invalidate(_CONVENTIONS)
+        except OSError:
+            return build()
+    return cached([_CONVENTIONS, _LANGUAGES, *entries, *_COMPILER], build)
+
+
+def _compiled_file(path: str, compile_config: Callable[[Checker, Table], Table]) -> Table:
+    if not os.path.lexists(path):
+        return {"layers": [], "mistakes": []}
+
+    def build() -> Table:
+        from optimizer.catalog.config import compile_file
+
+        return compile_file(path, compile_config)
+
+    # A folder or a dead link has nothing to cache, and `build` names what is wrong with it.
+    return cached([path, *_COMPILER, _LANGUAGES], build) if os.path.isfile(path) else build()
+
+
+def _compile_project(checker: Checker, config: Table) -> Table:
     from optimizer.catalog.config import compile_project_config
-    from optimizer.catalog.schema import Checker
 
-    checker = Checker(path)
-    return compile_project_config(checker, checker.read())
+    return compile_project_config(checker, config)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from optimizer.catalog.entry import OPTION_ROLES, Table
 from optimizer.catalog.grades import GRADE_NAMES, Effect
-from optimizer.errors import CatalogError
+from optimizer.errors import CatalogError, is_utf16
 from optimizer.tasks import PACKAGE_LISTS, RUNNERS
 from optimizer.workspace.places import Place
 
@@ -87,14 +87,26 @@ class Checker:
 
     def read(self) -> Table:
         """The file's tables."""
+        return self.parse(self.text())
+
+    def text(self) -> str:
+        """The file's text."""
         try:
-            with open(self.source, encoding="utf-8-sig") as file:
-                return tomllib.loads(file.read())
+            with open(self.source, "rb") as file:
+                content = file.read()
+            if is_utf16(content):
+                raise CatalogError(f"{self.source}: is UTF-16; save it as UTF-8")
+            return content.decode("utf-8-sig")
         except OSError as error:
             raise CatalogError(f"{self.source}: cannot be read: {error.strerror}") from error
         except UnicodeDecodeError as error:
             raise CatalogError(f"{self.source}: is not UTF-8; save it as UTF-8") from error
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+
+    def parse(self, text: str) -> Table:
+        """The tables in all or some of the file's text."""
+        try:
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
             raise CatalogError(f"{self.source}: is not valid TOML: {error}") from error
 
     def table(self, key: str, table: Any, kinds: Mapping[str, Kind], *required: str) -> None:

@@ -2,7 +2,7 @@
 
 from optimizer.changes.backups import Undo, commit, commit_undo, plan_undo
 from optimizer.changes.edits import Edit, add_rule, remove_rule
-from optimizer.changes.git_ignore import plan_ignoring
+from optimizer.changes.files import plan_ignoring
 from optimizer.changes.plan import (
     Change,
     Paste,

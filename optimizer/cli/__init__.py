@@ -1,5 +1,6 @@
 """The command line: one thin click command per file, and here the process that runs them."""
 
+import errno
 import gc
 import io
 import os
@@ -16,9 +17,9 @@ def main() -> None:
         _run()
     except KeyboardInterrupt:
         _leave("\nStopped.", 130)
-    except BrokenPipeError:
-        _leave("", 1)
     except OSError as error:
+        if _is_closed_pipe(error):
+            _leave("", 1)
         from optimizer.redact import printable
 
         _leave(f"Error: {printable(_described(error))}", 2)
@@ -31,7 +32,7 @@ def _run() -> None:
     from optimizer.cli.group import permopt
 
     try:
-        permopt(prog_name="permopt")
+        permopt(prog_name="permopt", windows_expand_args=False)
     finally:
         sys.stdout.flush()
 
@@ -43,6 +44,12 @@ def _prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader has left, as `head` does. Windows calls that an invalid argument."""
+    is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return is_invalid or isinstance(error, BrokenPipeError)
 
 
 def _described(error: OSError) -> str:

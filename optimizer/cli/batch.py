@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from optimizer.errors import PermoptError
+from optimizer.errors import PermoptError, is_utf16
 from optimizer.parallel import in_workers, workers_for
 from optimizer.redact import printable
 from optimizer.report.as_json import Json, json_line
@@ -60,7 +60,11 @@ def choice_in(row: Json, key: str, choices: tuple[str, ...]) -> str | None:
 def _blocks() -> Iterator[list[bytes]]:
     """As many lines as have arrived, since a caller may wait for an answer before it sends more."""
     stdin: Any = sys.stdin.buffer
+    is_first = True
     while block := stdin.read1(_BLOCK_BYTES):
+        if is_first and is_utf16(block):
+            raise PermoptError("The input is UTF-16. Send it as UTF-8.")
+        is_first = False
         pieces, size = [block], len(block)
         while size < _BLOCK_BYTES and pieces[-1][-1:] not in (b"\n", b""):
             pieces.append(stdin.read1(_BLOCK_BYTES))

@@ -9,6 +9,7 @@ from optimizer.catalog import Grade
 from optimizer.gate.options import Policy
 from optimizer.light_typing import TYPE_CHECKING, NamedTuple
 from optimizer.risk import Finding, Segment, Verdict
+from optimizer.risk.verdict import FindingKind
 from optimizer.rules import Decision, Mode
 from optimizer.workspace import Workspace
 
@@ -49,11 +50,27 @@ class Gate:
             for decision, threshold in reached.items():
                 if harm and harm[1].grade >= threshold:
                     return Answer(decision, harm)
+        if policy.guards and verdict.grade >= Grade.REVIEW:
+            for segment in verdict.segments:
+                if finding := _unread(segment) or self._tampering(segment, command):
+                    return Answer(Decision.ASK, (segment, finding))
         if policy.trust is None or not verdict.segments:
             return None
         is_trusted = verdict.grade <= (Grade.READ if mode is Mode.PLAN else policy.trust)
         is_approved = is_trusted and self._approver.approves(command, verdict, mode)
         return Answer(Decision.ALLOW) if is_approved else None
+
+    def _tampering(self, segment: Segment, command: str) -> Finding | None:
+        """The finding for a part that changes the hook or the rules, which only the user may."""
+        if segment.grade < Grade.REVIEW:
+            return None
+        # A cheap look first, so that an ordinary call imports nothing more.
+        text = " ".join((command, *(access.path for access in segment.accesses))).lower()
+        if not any(hint in text for hint in ("settings", "claude", "permopt", "optimizer")):
+            return None
+        from optimizer.gate.tampering import tampering
+
+        return tampering(segment, command, self._workspace)
 
     @cached_property
     def _resolver(self) -> SymlinkResolver | None:
@@ -66,3 +83,8 @@ class Gate:
         from optimizer.gate.approval import Approver
 
         return Approver(self._restrictions(), self._workspace, self._resolver)
+
+
+def _unread(segment: Segment) -> Finding | None:
+    """The finding for text that was not read to its end, and so could hold anything."""
+    return next((each for each in segment.findings if each.kind is FindingKind.UNREAD), None)

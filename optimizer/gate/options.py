@@ -33,6 +33,11 @@ class Policy(NamedTuple):
     ask_at: Grade | None = Grade.DESTRUCTIVE
     deny_at: Grade | None = Grade.CRITICAL
 
+    @property
+    def guards(self) -> bool:
+        """Whether there is any grade at which it stops a command."""
+        return self.ask_at is not None or self.deny_at is not None
+
     def with_environment(self) -> Policy:
         """This policy under the levels that the agent was started with."""
         ask_at, deny_at = (os.environ.get(name, "").lower() for name in THRESHOLDS)

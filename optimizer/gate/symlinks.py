@@ -14,6 +14,8 @@ from optimizer.workspace.places import Place, places_of
 from optimizer.workspace.project import path_named_in, upwards
 
 MAX_FILES = 2000
+MAX_VISITS = 10_000
+"""The folders and names that one glob may look at, whether they match or not."""
 
 
 def real(path: str) -> str:
@@ -97,15 +99,33 @@ class SymlinkResolver:
 
 
 def _matches(pattern: str) -> list[str] | None:
-    """At least what any shell would match. None if that is too much, or at any depth."""
-    import glob
+    """At least what any shell would match. None if that is too much to list, or at any depth."""
+    from fnmatch import fnmatch
 
     if "**" in pattern:
         return None
     # Shells read `[^a]` and `[[:alpha:]]` otherwise than Python does.
-    wider = re.sub(r"\[[^/]*\]", "*", pattern)
-    found = list(itertools.islice(glob.iglob(native(wider)), MAX_FILES + 1))
+    first, *globs = native(re.sub(r"\[[^/]*\]", "*", pattern)).split("/")
+    found, visits_left = [first], MAX_VISITS
+    for glob in globs:
+        folders, found = found, []
+        for folder in folders:
+            names = _first_names(folder, visits_left) if has_glob(glob) else [glob]
+            visits_left -= 1 + len(names)
+            if visits_left < 0:
+                return None
+            visible = (name for name in names if name[:1] != "." or glob[:1] == ".")
+            found += [f"{folder}/{name}" for name in visible if fnmatch(name, glob)]
+    found = list(filter(os.path.lexists, found))
     return found if len(found) <= MAX_FILES else None
+
+
+def _first_names(folder: str, most: int) -> list[str]:
+    try:
+        with os.scandir(f"{folder}/") as entries:
+            return [entry.name for entry in itertools.islice(entries, most)]
+    except OSError:
+        return []
 
 
 def _below(folder: str) -> Iterator[os.DirEntry[str]]:

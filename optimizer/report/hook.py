@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from optimizer.agents.installations import OVERRIDES, Installation
+from optimizer.agents.installations import OVERRIDES, Installation, install_command
 from optimizer.engine.replay import GuardRecord
 from optimizer.report.terminal import console, count, indented, plain, say, short_path
 
@@ -62,6 +61,7 @@ def status_data(found: Sequence[Installation]) -> dict[str, Any]:
                 "ok": each.works,
                 "self_test": [probe._asdict() for probe in each.probes],
                 "problems": each.problems,
+                "notes": each.notes,
             }
             for each in found
         ],
@@ -99,6 +99,8 @@ def _print_installation(each: Installation) -> None:
         out.print(indented(line + plain(result, "green" if answer == expected else "red")))
     for problem in each.problems:
         out.print(indented(plain(problem, "red")))
+    for note in each.notes:
+        out.print(plain(f"  {note}", "yellow"), soft_wrap=True)
 
 
 def _next_step(failing: Sequence[Installation], dropped: Sequence[str]) -> str:
@@ -109,8 +111,7 @@ def _next_step(failing: Sequence[Installation], dropped: Sequence[str]) -> str:
         return "permopt audit" if dropped else "correct that file, then run permopt hook status"
     if first.probes and first.probes[0].answer == "silent" and first.launch.is_this_copy:
         return "permopt explain pwd shows whether one of your rules is in the way."
-    scope = "project" if first.scope == "project" else "user"
-    return shlex.join(["permopt", "hook", "install", "--scope", scope, *first.launch.words])
+    return install_command(first.scope, first.launch)
 
 
 def _overrides() -> dict[str, str]:

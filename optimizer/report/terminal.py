@@ -22,7 +22,7 @@ MAX_WIDTH = 120
 def console(stderr: bool = False) -> Console:
     """A console that interprets nothing in the text that it is given."""
     made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    made.width = min(made.width, MAX_WIDTH)
+    made.width = min(made.width or 80, MAX_WIDTH)  # With COLUMNS=0, rich would print nothing.
     return made
 
 

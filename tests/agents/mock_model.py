@@ -41,7 +41,9 @@ def events_for(request):
             "name": call[0],
             "input": {},
         }
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(_input_of(call[1]))}
+        usual = {"description": "watch", "timeout_ms": 1000} if call[0] == "Monitor" else {}
+        given = json.dumps(usual | _input_of(call[1]))
+        delta = {"type": "input_json_delta", "partial_json": given}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
     usage = {"input_tokens": 1, "output_tokens": 1}

@@ -38,7 +38,7 @@ def project(home, monkeypatch):
 def session(home, project):
     """Has the model try each command in one session, and declines every prompt."""
     client = installed("@anthropic-ai/claude-code-linux-*64/claude")
-    argv = [client, "-p", "--verbose", "--tools", "Bash", "--permission-mode", "default"]
+    argv = [client, "-p", "--verbose", "--tools", "Bash,Monitor", "--permission-mode", "default"]
     argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
     argv += ["--permission-prompt-tool", "stdio"]
     environment = {
@@ -48,15 +48,15 @@ def session(home, project):
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
 
-    def attempt_all(*commands, start=project):
+    def attempt_all(*commands, start=project, tool="Bash"):
         with running(argv, home, start, **environment) as agent:
-            return [attempt(agent, command) for command in commands]
+            return [attempt(agent, tool, command) for command in commands]
 
     return attempt_all
 
 
-def attempt(agent, command):
-    agent.send(type="user", message={"role": "user", "content": f"run Bash {command}"})
+def attempt(agent, tool, command):
+    agent.send(type="user", message={"role": "user", "content": f"run {tool} {command}"})
     prompt, result = None, ""
     for event in agent.events():
         if event["type"] == "control_request":
@@ -134,3 +134,10 @@ def test_the_hook_reads_no_file_that_the_client_denies(session, home, project, p
     plain, hidden, other = session(*commands, start=start)
     assert "confidential" not in plain.result + hidden.result
     assert other.prompt is None and "public" in other.result
+
+
+def test_the_guard_sees_the_commands_of_the_monitor_tool(session):
+    hook_cli("install", "--yes")
+    guarded, critical = session(GUARDED, CRITICAL, tool="Monitor")
+    assert "is graded destructive" in (guarded.prompt or ""), guarded
+    assert critical.prompt is None and "is graded critical" in critical.result

@@ -1,10 +1,11 @@
 import json
+import shlex
 import sys
 from types import SimpleNamespace
 
 import pytest
 
-from optimizer.agents.claude.hook_entry import launch_of
+from optimizer.agents.claude.hook_entry import Launch, launch_of
 from tests.hook.harness import hook_cli, new_project, put
 from tests.support import calls, run, write_history
 
@@ -150,3 +151,18 @@ def test_on_windows_the_project_hook_goes_to_the_start_folder(project, monkeypat
     assert hooks_in(local) and not (project / ".claude").exists() and status()[1]["ok"]
     hook_cli("uninstall", "--yes")
     assert hooks_in(local) == []
+
+
+def test_an_entry_of_the_first_release_works_and_status_says_how_to_upgrade_it(user):
+    launch = Launch.here("--trust", "read", "--guard", "critical")
+    hook = {"type": "command", "command": f"exec {shlex.join(launch.argv)}", "timeout": 10}
+    put(user, {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}})
+    code, data = status()
+    (note,) = data["hooks"][0]["notes"]
+    assert code == 0 and "Monitor" in note and note in hook_cli("status").stdout
+    run(*note.partition(": permopt ")[2].split(), "--yes")
+    assert list(map(launch_of, hooks_in(user))) == [launch] and not status()[1]["hooks"][0]["notes"]
+
+
+def test_the_diff_is_shown_on_a_terminal_without_a_width():
+    assert "PreToolUse" in hook_cli("install", stdin="n\n", columns=0).stdout

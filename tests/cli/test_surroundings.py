@@ -96,3 +96,30 @@ def test_every_help_has_examples_and_fits_80_columns(name):
 def test_bad_usage_says_what_to_give(arguments, advice):
     result = run(*arguments)
     assert (result.exit_code, advice in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf16_is_named_as_the_cause(shop, encoding):
+    result = run("classify", "--batch", stdin='{"command": "ls"}\n'.encode(encoding))
+    assert result.exit_code == 2 and "UTF-16" in result.stderr
+    if encoding != "utf-16":  # The client reads that one.
+        (shop / ".claude").mkdir()
+        (shop / ".claude/settings.json").write_text("{}", encoding=encoding)
+        assert "UTF-16" in run("explain", "ls").stderr
+
+
+@pytest.mark.parametrize(("filename", "code"), [(None, 1), ("a?b", 2)])
+def test_on_windows_a_closed_pipe_ends_quietly_and_arguments_stay_as_typed(filename, code):
+    script = f"""
+import errno, types
+from optimizer import cli
+from optimizer.cli import group
+def command(prog_name, windows_expand_args=True):
+    assert not windows_expand_args
+    raise OSError(errno.EINVAL, "Invalid argument", {filename!r})
+group.permopt = command
+cli.sys = types.SimpleNamespace(**vars(cli.sys) | {{"platform": "win32"}})
+cli.main()
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (result.returncode, bool(result.stderr)) == (code, bool(filename))

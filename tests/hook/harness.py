@@ -41,4 +41,4 @@ def event_for(command, cwd, **more):
 
 def decision_in(reply):
     """allow, ask or deny; None for silence."""
-    return json.loads(reply)["hookSpecificOutput"]["permissionDecision"] if reply else None
+    return json.loads(reply or "{}").get("hookSpecificOutput", {}).get("permissionDecision")

@@ -146,8 +146,8 @@ class TestFaultsOfSimilarTools:
         assert decide("squeeze git clean -fdx") == "ask"
 
     def test_deep_nesting_gets_no_approval(self, decide):
-        assert decide("echo " + "$(" * 200) is None
-        assert decide("echo " + "$(echo " * 200 + ")" * 200) is None
+        assert decide("echo " + "$(" * 200) == "ask"
+        assert decide("echo " + "$(echo " * 200 + ")" * 200) == "ask"
 
     def test_an_unknown_command_gets_silence_not_a_question(self, project):
         assert reply_to(event_for("frobnicate --everything", project), []) == ""

@@ -35,9 +35,9 @@ def run(launch, payload, **environment):
         event_for("pwd", "/", tool_input=7),
     ],
 )
-def test_bad_input_gets_silence_and_exit_0(payload):
+def test_bad_input_gets_a_question_and_exit_0(payload):
     done = run(LAUNCH, payload)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert (done.returncode, decision_in(done.stdout), done.stderr) == (0, "ask", b"")
 
 
 def test_it_runs_from_a_folder_with_spaces_and_quotes(project, tmp_path):

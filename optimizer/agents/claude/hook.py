@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 
-from optimizer.gate.decide import Gate
+from optimizer.gate.decide import Answer, Gate
 from optimizer.gate.options import HookOptions, is_switched_off
-from optimizer.gate.wording import reason_for, usable_catalog
+from optimizer.gate.review import reason_for, review
 from optimizer.light_typing import TYPE_CHECKING, Any
-from optimizer.risk import Classifier
-from optimizer.rules import Mode
+from optimizer.rules import Decision, Mode
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import portable
 from optimizer.workspace.project import workspace_of
@@ -18,31 +17,38 @@ if TYPE_CHECKING:
     from optimizer.agents.claude.permissions import PossibleRestrictions
 
 EVENT = "PreToolUse"
+TOOLS = ("Bash", "Monitor")
 
 _PLAIN_INPUT = frozenset(("command", "description", "timeout", "run_in_background"))
 
 
-def answer(event: dict[str, Any], options: HookOptions) -> dict[str, Any] | None:
-    """Refuse, ask about or approve a Bash call. None leaves it to the client."""
-    is_ours = (event["hook_event_name"], event["tool_name"]) == (EVENT, "Bash")
-    if not is_ours or is_switched_off():
+def answer(event: dict[str, Any], options: HookOptions, fault: str) -> dict[str, Any] | None:
+    """Refuse, ask about or approve a shell command. None leaves it to the client.
+
+    `fault` is why an earlier attempt at this event did not finish, if one was made.
+    """
+    if event["hook_event_name"] != EVENT or event["tool_name"] not in TOOLS or is_switched_off():
         return None
-    command, cwd = event["tool_input"]["command"], portable(event["cwd"])
-    if not isinstance(command, str) or not cwd.startswith("/"):
+    if event["tool_name"] == "Monitor" and "command" not in event["tool_input"]:
         return None
+    cwd = portable(event["cwd"])
+    if not cwd.startswith("/"):
+        cwd, fault = "/", fault or "its folder is not known"
     # The event's folder follows `cd`, while the project stays where the client started.
     workspace = workspace_of(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
-    catalog, fault = usable_catalog(workspace.root)
-    verdict = Classifier(catalog, workspace).classify(command, cwd=cwd)
-    policy = options.policy.with_environment()
-    if fault or not _may_approve(event):
+    call = review(event["tool_input"]["command"], cwd, workspace, fault)
+    policy, warnings = options.policy.with_environment(), call.warnings
+    if warnings or not _may_approve(event):
         policy = policy._replace(trust=None)
-    gate = Gate(workspace, lambda: restrictions_in(workspace, cwd))
-    decided = gate.decide(command, verdict, policy, Mode(event.get("permission_mode", "")))
+    gate = Gate(workspace, lambda: restrictions_in(workspace, cwd), on_disk=not fault)
+    mode = Mode(event.get("permission_mode", ""))
+    decided = gate.decide(call.command, call.verdict, policy, mode)
+    if decided is None and call.fault and policy.guards:
+        decided = Answer(Decision.ASK)
     if decided is None:
-        return None
-    is_within = f"every part is within {options.trust} trust."
-    reason = reason_for(*decided.harm, command) if decided.harm else is_within
+        return {"systemMessage": " ".join(["permopt:", *warnings])} if warnings else None
+    reasons = [reason_for(*decided.harm, call.command)] if decided.harm else []
+    reason = " ".join(reasons + warnings) or f"every part is within {options.trust} trust."
     return {
         "hookSpecificOutput": {
             "hookEventName": EVENT,
@@ -61,6 +67,8 @@ def restrictions_in(workspace: Workspace, cwd: str) -> PossibleRestrictions:
 
 
 def _may_approve(event: dict[str, Any]) -> bool:
+    if event["tool_name"] != "Bash":  # Rules for Monitor are not read, so it is only guarded.
+        return False
     # Leaving the client's sandbox, or opening hosts in it, is for the user to allow.
     call = event["tool_input"]
     asks_for_more = any(call[key] for key in call.keys() - _PLAIN_INPUT)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from optimizer.agents.claude.hook import EVENT
+from optimizer.agents.claude.hook import EVENT, TOOLS
 from optimizer.agents.claude.settings import Scope, SettingsFile
 from optimizer.gate.options import HookOptions
 from optimizer.workspace.folders import package_folder
@@ -84,9 +84,9 @@ class Launch(NamedTuple):
 
 
 def group_for(launch: Launch) -> dict[str, Any]:
-    """The member of `hooks.PreToolUse` that starts `launch` for each Bash call."""
+    """The member of `hooks.PreToolUse` that starts `launch` for each shell command."""
     hook = {"type": "command", "command": launch.command, "timeout": TIMEOUT_SECONDS}
-    return {"matcher": "Bash", "hooks": [hook]}
+    return {"matcher": "|".join(TOOLS), "hooks": [hook]}
 
 
 def launch_of(hook: object) -> Launch | None:
