@@ -288,6 +288,8 @@ def _run_inner(part: SegmentBuilder, words: Sequence[str], ecosystem: str = "") 
     start = 0
     while start < len(words) and (words[start] == "-" or variables.is_assignment(words[start])):
         word = words[start]
+        if "==" in word and part.shell.catalog.entry(word):  # A version, as in `uvx permopt==1`.
+            break
         if word != "-":
             variables.export_assignment(part, word)
         if isinstance(word, DynamicArg) and word.may_be_several:
