@@ -21,7 +21,7 @@ _SLIPS = {
 def syntax_problem(text: str, error: Exception) -> Problem:
     """The first fault in `text`, on which the parser raised `error`."""
     if "\0" in text[:4] and text.strip("\0"):
-        return Problem(ProblemKind.ENCODING, 1, "The text is not UTF-8", "Save the file as UTF-8")
+        return Problem(ProblemKind.ENCODING, 1, "The text is UTF-16", "Save the file as UTF-8")
     stop = error.pos if isinstance(error, JSONDecodeError) else len(text)
     for match in takewhile(lambda match: match.start() <= stop, _STRING_OR_SLIP.finditer(text)):
         if match.lastgroup:
