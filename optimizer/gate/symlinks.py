@@ -41,11 +41,14 @@ class SymlinkResolver:
         """The files that `access` comes down to, where its path may be a glob."""
         if Place.UNKNOWN in access.places or not has_glob(access.path):
             return [self.target(access)]
-        matches = _matches(access.path)
-        if matches is None:
-            found = self.target(access)
-            return [found._replace(places=found.places | {Place.UNKNOWN})]
-        return [self.target(access._replace(path=path)) for path in (access.path, *matches)]
+        found = self.target(access)
+        unknown = found.places | {Place.UNKNOWN}
+        if "**" in access.path:
+            return [found._replace(places=unknown)]
+        if (matches := _matches(access.path)) is None:
+            # Any file that was not looked at could be a link out of the project.
+            return [found._replace(places=unknown - {Place.PROJECT})]
+        return [found, *(self.target(access._replace(path=path)) for path in matches)]
 
     def contents(self, folder: str) -> list[os.DirEntry[str]] | None:
         """Everything below `folder`, or None if that is too much or cannot be listed."""
@@ -99,11 +102,9 @@ class SymlinkResolver:
 
 
 def _matches(pattern: str) -> list[str] | None:
-    """At least what any shell would match. None if that is too much to list, or at any depth."""
+    """At least what any shell would match. None if that is too much to list."""
     from fnmatch import fnmatch
 
-    if "**" in pattern:
-        return None
     # Shells read `[^a]` and `[[:alpha:]]` otherwise than Python does.
     first, *globs = native(re.sub(r"\[[^/]*\]", "*", pattern)).split("/")
     found, visits_left = [first], MAX_VISITS
