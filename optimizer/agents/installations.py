@@ -112,7 +112,7 @@ def _tested(installation: Installation, workspace: Workspace) -> Installation:
     catalog.repair_cache()
     installation = installation._replace(notes=(*installation.notes, *sorted(cache.remarks)))
     launch, problems = installation.launch, installation.problems
-    problems += tuple(f"A config file is broken: {each.message}" for each in catalog.mistakes)
+    problems += tuple(f"A config file is broken: {each}" for each in catalog.mistakes)
     if not launch.exists:
         return installation._replace(problems=(*problems, "Its Python or its permopt has moved."))
     if installation.scope == "project" and not launch.is_this_copy:

@@ -39,14 +39,6 @@ class Pattern(NamedTuple):
         return matches(self.text, command) or f"{command} *" == self.text
 
 
-class Mistake(NamedTuple):
-    """What is wrong with a config file."""
-
-    message: str
-    skipped: str
-    """The text that is not in force because of it. Empty if the file cannot be read at all."""
-
-
 PROJECT_CONFIG = ".permopt.toml"
 
 _HERE = os.path.dirname(__file__)
@@ -66,7 +58,8 @@ class Catalog:
         self.conventions: Table = base["conventions"]
         self.preferences: Table = {}
         self.patterns: list[Pattern] = []
-        self.mistakes: list[Mistake] = []
+        self.mistakes: dict[str, str] = {}
+        """Each config error, with the text skipped for it: none if the file cannot be read."""
         for layer in layers:
             self._aliases |= layer.get("aliases", {})
             self.preferences |= layer.get("preferences", {})
@@ -94,7 +87,7 @@ class Catalog:
         """The built-in entries, the user's config file, and that of the project at `root`."""
         catalog = Catalog.despite_mistakes(root)
         if catalog.mistakes:
-            raise CatalogError(catalog.mistakes[0].message)
+            raise CatalogError(next(iter(catalog.mistakes)))
         return catalog
 
     @staticmethod
@@ -107,7 +100,7 @@ class Catalog:
                 _compiled_file(os.path.join(native(root), PROJECT_CONFIG), _compile_project)
             )
         layers = tuple(layer for file in files for layer in file["layers"])
-        mistakes = [Mistake(*each) for file in files for each in file["mistakes"]]
+        mistakes = dict(each for file in files for each in file["mistakes"])
         if not (layers or mistakes):
             return builtin
         catalog = Catalog(builtin._base, layers)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 
 from optimizer.catalog import Catalog, Grade
-from optimizer.catalog.loader import Mistake
-from optimizer.light_typing import NamedTuple
 from optimizer.risk import Classifier, Finding, Segment, Verdict
 from optimizer.workspace import Workspace
 
@@ -15,22 +13,18 @@ _LONGEST_REASON = 240
 _LONGEST_RETRIED = 10_000
 
 
-class Review(NamedTuple):
-    """A graded call, and what kept the grade from being complete."""
+class Review:
+    """A graded call. `fault` says why the grade may be too low, in words that follow "because"."""
 
-    command: str
-    verdict: Verdict
-    catalog: Catalog
-    fault: str
-    """Why the grade may be too low, in words that follow "because". Empty if all went well."""
+    def __init__(self, command: str, verdict: Verdict, catalog: Catalog, fault: str) -> None:
+        self.command, self.verdict, self.catalog, self.fault = command, verdict, catalog, fault
 
     @property
     def warnings(self) -> list[str]:
         """A sentence for the fault, and one for each config file that is broken."""
         lines = [f"This call was not fully checked, because {self.fault}."] if self.fault else []
-        return lines + [
-            f"A config file is broken: {shown(m.message, 500)}" for m in self.catalog.mistakes
-        ]
+        messages = (shown(message, 500) for message in self.catalog.mistakes)
+        return lines + [f"A config file is broken: {message}" for message in messages]
 
 
 def review(command: str, cwd: str, workspace: Workspace, fault: str) -> Review:
@@ -43,7 +37,7 @@ def review(command: str, cwd: str, workspace: Workspace, fault: str) -> Review:
     if fault:
         return Review(command, _graded_again(classifier, command, cwd), catalog, fault)
     verdict = classifier.classify(command, cwd=cwd)
-    if any(_may_concern(mistake, command, verdict) for mistake in catalog.mistakes):
+    if any(_may_concern(skipped, command, verdict) for skipped in catalog.mistakes.values()):
         fault = "a part of your config that may be about it cannot be read"
     return Review(command, verdict, catalog, fault)
 
@@ -67,15 +61,15 @@ def _graded_again(classifier: Classifier, command: str, cwd: str) -> Verdict:
     return Verdict(max([Grade.REVIEW, *(each.grade for each in segments)]), tuple(segments))
 
 
-def _may_concern(mistake: Mistake, command: str, verdict: Verdict) -> bool:
+def _may_concern(skipped: str, command: str, verdict: Verdict) -> bool:
     """Whether the config that was skipped shares a word with the call.
 
     `prefx = "shipit"` may concern `shipit now`, and not `ls`. An unreadable file may concern all.
     """
-    if not mistake.skipped:
+    if not skipped:
         return True
     texts = [command, *(layer.plain for each in verdict.segments for layer in each.layers)]
-    words = re.findall(r"\w\w+", re.sub(r'reason *= *"[^"\n]*', "", mistake.skipped))
+    words = re.findall(r"\w\w+", re.sub(r'reason *= *"[^"\n]*', "", skipped))
     return any(word in text for word in set(words) for text in texts)
 
 
