@@ -65,6 +65,7 @@ class Installation(NamedTuple):
 
 def installations(workspace: Workspace, agent: str | None, scope: str | None) -> list[Installation]:
     """Those in force in `workspace`, of any agent or scope where that is None, each tested."""
+    cache.remarks.clear()
     files = settings_in_force(usual_start(workspace))
     found = [
         Installation(
