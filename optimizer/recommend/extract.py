@@ -174,6 +174,8 @@ def _analyzed(call: Call, summary: Summary) -> AnalyzedCall:
     # A record says what happened then. Rules added since have the last word.
     is_settled = call.prompted is None or (summary.is_by_rule and not predicted)
     asks = predicted if is_settled else bool(call.prompted)
+    # To let through what was refused is no saving, before an apply or after it.
+    asks |= call.outcome.refused and summary.is_by_rule and summary.decision is Decision.ALLOW
     return AnalyzedCall(call, summary, asks, asks)
 
 

@@ -240,10 +240,10 @@ def _causes(
         call, summary, cause = each.call, each.summary, each.summary.cause
         if call.id in claimed:
             cause = claimed[call.id]
-        elif summary.decision is not Decision.ASK:
-            cause = RemainingCause.NOT_PREDICTED
         elif call.outcome.refused:
             cause = RemainingCause.MANUAL
+        elif summary.decision is not Decision.ASK:
+            cause = RemainingCause.NOT_PREDICTED
         elif cause is RemainingCause.NO_SAFE_RULE and not any(
             (call.project, part) in lacks_safe_rule for part in summary.uncovered
         ):

@@ -174,6 +174,8 @@ def test_a_refused_call_is_no_evidence_and_is_shown_beside_the_rule(used, outcom
     assert report(used("go vet", times=2) + refused)["rules"] == []
     (row,) = report(used("go vet", times=6) + refused)["rules"]
     assert (row["calls"], row["refused"], row["prompts_removed"]) == (6, 2, 6)
+    run("--apply", "--yes")
+    assert json.loads(run("--json").stdout)["stats"]["prompts_before"] == 2
 
 
 @pytest.mark.parametrize("outcome", [Outcome.FAILED, Outcome.OUTAGE])
