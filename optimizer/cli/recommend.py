@@ -41,6 +41,7 @@ _EVIDENCE = (
     "paths", "days", "min_count", "max_sessions", "project", "settings_files", "shared", "mode",
     "no_fences", "as_project",
 )  # fmt: skip
+_WITHHELD_IN_BRIEF = 12
 _EXAMPLES = """\b
 Examples:
   permopt                         the last 30 days of this project, or of all
@@ -126,6 +127,8 @@ def recommend(
     projects = Projects(options["settings_files"])
     mode = options["mode"] and Mode(options["mode"])
     terms = Options(trust, options["min_count"], options["shared"], not options["no_fences"], mode)
+    if not (as_json or options["show_all"]):
+        terms = terms._replace(most_withheld=_WITHHELD_IN_BRIEF)
     found = pipeline.recommend(calls, projects, terms, picks)
     if powershell := found.history.powershell_calls:
         warn(f"{count(powershell, 'PowerShell call')} found; permopt analyses only Bash.")

@@ -47,6 +47,7 @@ class Project:
         """Where the client really started, which may be in one of the checkouts that are `gone`."""
         self.gone: tuple[str, ...] = ()
         self.sandbox = Sandbox.of(files)
+        self._home = workspace.home
         self.gate = Gate(workspace, self._restrictions, on_disk)
 
     @cached_property
@@ -69,12 +70,12 @@ class Project:
         """The same rules and grades, for a client that started in a checkout that is not here."""
         other = copy(self)
         other.gone, other.start, other.classifier = gone, start, self.classifier
+        other._home = home_around(start)
         return other
 
     def as_seen_from(self, cwd: str) -> Workspace:
         """The client's own view, in which the folder that it started in is the root."""
-        home = home_around(self.start) if self.gone else self.workspace.home
-        return self.workspace._replace(root=self.start, cwd=cwd, home=home)
+        return Workspace(self.start, cwd, self._home, self.workspace.worktrees)
 
     def allows(self, command: str) -> bool:
         """Whether the client runs `command` here without a prompt."""

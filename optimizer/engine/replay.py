@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from optimizer.agents.claude.permissions import Permissions
@@ -74,6 +75,8 @@ def tally(calls: Iterable[AnalyzedCall], added: int = 0) -> Tally:
     return Tally(modes[None] - added, modes[Mode.BYPASS], modes[Mode.AUTO])
 
 
+_WORDS_SEARCHED = 6
+
 _Need = tuple[str, UncoveredPart]
 """A project, and a part that lacks a rule there."""
 
@@ -93,7 +96,13 @@ class CallIndex:
             for start in _starts(need[1]):
                 self._by_start[start].append(need)
         self._matched: dict[str, list[_Need]] = {}
-        self._with_word: dict[str, list[AnalyzedCall]] = {}
+        self._keys = {
+            each.call.id: [_key_of(each.call.project, part) for part in each.summary.uncovered]
+            for each in self.asking
+            if each.summary.is_clearable
+        }
+        self._keys_matched: dict[Candidate, set[str]] = {}
+        self._with_words: dict[tuple[str, ...], Sequence[AnalyzedCall]] = {(): calls}
         self._caught: dict[tuple[str, str], dict[str, AnalyzedCall]] = {}
 
     def parts_matching(self, rule: Rule, project: str = "") -> list[_Need]:
@@ -118,16 +127,19 @@ class CallIndex:
         self, rules: Iterable[Candidate], calls: Iterable[AnalyzedCall] | None = None
     ) -> dict[str, list[tuple[Candidate, ...]]]:
         """For each call that `rules` can make run, by id: those that match each of its parts."""
-        by_text: dict[tuple[str, str, str], tuple[Candidate, ...]] = defaultdict(tuple)
+        by_text: dict[str, tuple[Candidate, ...]] = defaultdict(tuple)
         for rule in (each for each in rules if each.decision is Decision.ALLOW):
-            needs = self.parts_matching(rule.rule, rule.project)
-            for key in {(project, part.tool, part.text) for project, part in needs}:
+            if rule not in self._keys_matched:
+                needs = self.parts_matching(rule.rule, rule.project)
+                self._keys_matched[rule] = set(starmap(_key_of, needs))
+            for key in self._keys_matched[rule]:
                 by_text[key] += (rule,)
         found = {}
-        for call, summary, _, _ in self.asking if calls is None else calls:
-            if not (summary.is_clearable and summary.uncovered):
+        for call, _, _, _ in self.asking if calls is None else calls:
+            keys = self._keys.get(call.id)
+            if not keys or not all(map(by_text.__contains__, keys)):
                 continue
-            options = [by_text[call.project, part.tool, part.text] for part in summary.uncovered]
+            options = [by_text[key] for key in keys]
             if call.mode in (Mode.AUTO, Mode.PLAN) or call.start != call.project:
                 options = [tuple(r for r in own if _is_in_force(r, call)) for own in options]
             if all(options):
@@ -139,19 +151,28 @@ class CallIndex:
         if (rule.text, project) not in self._caught:
             # Only a command that has the rule's words in order is worth parsing.
             words = ("", *" ".join(rule.segments).split(), "")
-            if words[1] not in self._with_word:
-                self._with_word[words[1]] = [c for c in self.calls if words[1] in c.call.command]
             self._caught[rule.text, project] = {
                 each.call.id: each
-                for each in self._with_word[words[1]]
-                if words[-2] in each.call.command
-                and project in ("", each.call.project)
+                for each in self._having(words[1:-1][:_WORDS_SEARCHED])
+                if project in ("", each.call.project)
                 and each.call.tool in SHELL_TOOLS
                 and each.summary.decision is not Decision.DENY
                 and fits(words, each.call.command)
                 and catches(rule, each.call.command)
             }
         return self._caught[rule.text, project]
+
+    def _having(self, words: tuple[str, ...]) -> Sequence[AnalyzedCall]:
+        """The calls that hold each of `words`. The fences of one rule share all but the last."""
+        if words not in self._with_words:
+            near, word = self._having(words[:-1]), words[-1]
+            self._with_words[words] = [each for each in near if word in each.call.command]
+        return self._with_words[words]
+
+
+def _key_of(project: str, part: UncoveredPart) -> str:
+    """All that decides which rules match a part, as a string, which is quick to look up."""
+    return f"{project}\0{part.tool}\0{part.text}"
 
 
 def _starts(part: UncoveredPart) -> set[tuple[str, ...]]:

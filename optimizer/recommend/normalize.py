@@ -85,13 +85,13 @@ def lasting_rules(part: UncoveredPart, call: Call) -> Normalized:
 def _names_gone_folder(rule: Rule, call: Call) -> bool:
     if "/" not in rule.text:
         return False
-    root, home = call.project, home_around(call.project)
     # The client names a checkout's temporary folder after its path.
     names = (name for folder in call.gone for name in (folder, re.sub(r"\W|_", "-", folder)))
     if any(re.search(rf"{re.escape(name)}(?![\w.-])", rule.text) for name in names):
         return True
-    if rule.tool != "Bash":
+    if rule.tool != "Bash" or not _FOLDER_WORD.search(rule.content or ""):
         return False
+    root, home = call.project, home_around(call.project)
     words = (resolve(word, call.cwd, home) for word in _FOLDER_WORD.findall(rule.content or ""))
     # Away from the homes and the project, a word such as `/repos/acme/shop` may be no path at all.
     beside = posixpath.dirname(root).rstrip("/") or root

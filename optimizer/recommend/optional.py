@@ -22,7 +22,6 @@ from optimizer.risk import Verdict
 from optimizer.rules import Decision, Rule
 
 _MOST_OPTIONAL = 30
-_MOST_WITHHELD = 60
 
 
 class Withheld(NamedTuple):
@@ -117,7 +116,7 @@ def withheld_rules(
         ]
         if (group := Group(rule, own)).calls >= options.min_count and rule.prefix[0] not in '"$':
             left.append(group)
-    for group in sorted(left, key=lambda each: (-each.calls, each.rule))[:_MOST_WITHHELD]:
+    for group in sorted(left, key=lambda each: (-each.calls, each.rule))[: options.most_withheld]:
         if (withheld := _withheld(group, projects)).grade > options.trust:
             yield withheld
 

@@ -19,5 +19,7 @@ class Options(NamedTuple):
     """Whether a rule may come with ask rules."""
     mode: Mode | None = None
     """The mode to replay every call in, if not the one that it ran in."""
+    most_withheld: int = 60
+    """How many of the largest groups with no rule are examined, to show why they have none."""
     prices_lines: bool = True
     """Whether a rule must be worth its lines. One that replaces a wider rule need not be."""

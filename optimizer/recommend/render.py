@@ -145,10 +145,10 @@ def render(
     names = [RowName(each.rule.text, f"{each.decision} {each.file}") for each in offered]
     numbers = dict(zip(offered, picks.numbers(names), strict=True))
     picked = [offered[position] for position in picks.taken(names, range(len(ranked)))]
-    replayed = replay(picked, analyzed)
+    replayed = unpicked if picked == ranked else replay(picked, analyzed)
     evidence = {rule: [u.call for u in g.uses] for rule, g in (selection.safe | yellow).items()}
     rows = [
-        _row(number, rule, (evidence | asks)[rule], replayed, analyzed)
+        _row(number, rule, asks.get(rule) or evidence[rule], replayed, analyzed)
         for rule, number in numbers.items()
     ]
     with_edits = replay([*selection.with_edits], analyzed)
@@ -201,7 +201,8 @@ def _row(
         replayed = replay([*replayed.removed, rule], analyzed, helped)
     texts = Counter(each.call.command for each in replayed.removed[rule] if each.call.command)
     # A call that needs several rules is credited to one of them, yet each of them helps.
-    spared = {c.call.id for calls in replayed.removed.values() for c in calls if c.costs_attention}
+    credited = replayed.removed.values() if calls[0].call.person else ()
+    spared = {each.call.id for own in credited for each in own if each.costs_attention}
     return Row(
         number,
         rule,

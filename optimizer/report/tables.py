@@ -102,7 +102,8 @@ def red_table(withheld: Sequence[Withheld], out: Console, most: int | None) -> l
         table.add(
             None, plain(each.rule.text), [Text(f"{each.calls:,}"), plain(each.witness)], notes
         )
-    return table.lines(out, more=len(withheld) - len(shown))
+    lines = table.lines(out)
+    return lines + [Text("    and more: --all", "dim")] * bool(lines and len(shown) < len(withheld))
 
 
 def fence_notes(rows: Iterable[Row], lead: str = "still asks for ") -> dict[int, list[Text]]:

@@ -40,8 +40,9 @@ def is_present(root: str) -> bool:
 
 def home_around(folder: str) -> str:
     """The home that `folder` lies in. A history may come from a machine with another one."""
-    match = None if is_within(folder, home_folder()) else re.match(_HOME, folder)
-    return match[0] if match else home_folder()
+    home = home_folder()
+    match = None if is_within(folder, home) else re.match(_HOME, folder)
+    return match[0] if match else home
 
 
 def is_home_or_above(folder: str) -> bool:

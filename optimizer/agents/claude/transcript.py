@@ -122,10 +122,9 @@ class _Reader:
             return True
         if self._awaited and not self._awaited.isdisjoint(_RESULT_ID.findall(line)):
             return True
-        # Nearly every byte passes these searches, which are fastest with a rare last letter.
-        if b'"tool_u' in line and any(map(self._may_matter, _TOOL_NAME.finditer(line))):
+        if b'"tool_use"' in line and any(map(self._may_matter, _TOOL_NAME.finditer(line))):
             return True
-        return b"permissionM" in line or (not self.found.starts and b'"cwd"' in line)
+        return b'"permissionMode"' in line or (not self.found.starts and b'"cwd"' in line)
 
     def _may_matter(self, use: re.Match[bytes]) -> bool:
         """Edits, and reads inside the project, are most of all calls and never count."""
