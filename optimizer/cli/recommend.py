@@ -114,10 +114,7 @@ def recommend(
     Reads Claude Code's own history, or the transcripts in each PATH. Nothing changes without
     --apply.
     """
-    if snippet and (as_json or apply):
-        raise click.UsageError("--snippet goes with neither --json nor --apply.")
-    if options["pick"] and (snippet or as_json or not (sys.stdin.isatty() and sys.stdout.isatty())):
-        raise PermoptError("--pick needs a terminal. Use --only, --except or --also in its place.")
+    _check_usage(options["pick"], snippet, apply, as_json)
     picks = Picks(options["only"], options["without"], options["also"])
     picks = picks.with_last_report("recommend", is_unwatched=apply and options["yes"])
     history = load_history(paths, days, options["max_sessions"], project, options["as_project"])
@@ -125,13 +122,10 @@ def recommend(
     is_for_reading = not (as_json or snippet or apply or options["show_all"] or project)
     calls, view = _in_scope(history, is_for_reading, options["show_all"], apply)
     projects = Projects(options["settings_files"])
-    mode = options["mode"] and Mode(options["mode"])
-    terms = Options(trust, options["min_count"], options["shared"], not options["no_fences"], mode)
-    if not (as_json or options["show_all"]):
-        terms = terms._replace(most_withheld=_WITHHELD_IN_BRIEF)
-    found = pipeline.recommend(calls, projects, terms, picks)
+    found = pipeline.recommend(calls, projects, _terms(trust, as_json, options), picks)
     if powershell := found.history.powershell_calls:
-        warn(f"{count(powershell, 'PowerShell call')} found; permopt analyses only Bash.")
+        skipped = count(powershell, "PowerShell call")
+        warn(f"{skipped} left out: permopt counts no prompts and offers no rules for PowerShell.")
     warn_of_dropped_files(file for each in projects.opened.values() for file in each.files)
     if not found.history.calls:
         say(console(stderr=snippet or as_json), why_empty(history, days, project))
@@ -150,6 +144,20 @@ def recommend(
         _apply(found, options["yes"], as_json)
     if not (as_json or snippet):
         _mention_audit(projects)
+
+
+def _check_usage(pick: bool, snippet: bool, apply: bool, as_json: bool) -> None:
+    if snippet and (as_json or apply):
+        raise click.UsageError("--snippet goes with neither --json nor --apply.")
+    if pick and (snippet or as_json or not (sys.stdin.isatty() and sys.stdout.isatty())):
+        raise PermoptError("--pick needs a terminal. Use --only, --except or --also in its place.")
+
+
+def _terms(trust: Grade, as_json: bool, options: dict[str, Any]) -> Options:
+    mode = options["mode"] and Mode(options["mode"])
+    terms = Options(trust, options["min_count"], options["shared"], not options["no_fences"], mode)
+    is_whole = as_json or options["show_all"]
+    return terms if is_whole else terms._replace(most_withheld=_WITHHELD_IN_BRIEF)
 
 
 def _in_scope(
