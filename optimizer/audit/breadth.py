@@ -1,17 +1,22 @@
-"""Rules that allow too much: what gets through, and how far that is from what the rule says."""
+"""Bash rules that allow too much: the worst command that each lets run, and how bad that is."""
 
 from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import chain, tee
 
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import ignored_in_auto_mode
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
 from optimizer.catalog import Effect, Grade
-from optimizer.engine.probes import own_words
+from optimizer.engine.probes import COMMANDS, Probe, own_words
 from optimizer.engine.project import Project
 from optimizer.engine.reach import Trial, gets_through, trials_as_needed
-from optimizer.risk import Verdict
-from optimizer.rules import Rule
+from optimizer.risk import Classifier, Verdict
+from optimizer.rules import Decision, Rule
 
 _CHANGES = frozenset((Effect.WRITE_LOCAL, Effect.EXEC, Effect.PRIVILEGED))
 
@@ -20,7 +25,12 @@ def too_broad(
     written: WrittenRule, rule: Rule, project: Project, is_needless: bool
 ) -> Issue | None:
     """The finding on a Bash allow rule that lets more than a check through the other rules."""
-    worst = _witness(written, rule, project)
+
+    def runs(command: str) -> bool:
+        is_new = is_opened_by(rule, command, project.classifier)
+        return is_new and (not project.permissions.restricts_commands or project.allows(command))
+
+    worst = worst_trial(rule, project, runs)
     if worst is None:
         return None
     own = project.classifier.classify(own_words(rule))
@@ -32,32 +42,62 @@ def too_broad(
         severity = _exact(own) if rule.is_exact else _severity(own, worst)
     reason, fix = _reason(rule, own, worst), _fix(rule, severity, is_needless, worst.runs_any_code)
     evidence = worst.probe.command, worst.verdict.grade, worst.runs_any_code
-    return Issue(written, IssueKind.TOO_BROAD, severity, reason, fix, Remedy.NARROW, *evidence)
+    finding = Issue(written, IssueKind.TOO_BROAD, severity, reason, fix, Remedy.NARROW, *evidence)
+    if severity is Severity.HIGH:
+        return finding._replace(
+            heading="Runs any code" if worst.runs_any_code else "Can destroy data"
+        )
+    return finding
 
 
-def _witness(written: WrittenRule, rule: Rule, project: Project) -> Trial | None:
-    """The first trial to get through that runs any code or destroys, or else the worst."""
-    classifier, alone = project.classifier, Permissions([written])
+@lru_cache(maxsize=8192)
+def is_opened_by(rule: Rule, command: str, classifier: Classifier) -> bool:
+    """Whether `command` prompts with no rules, and runs with the allow rule `rule` alone."""
+    return gets_through(command, Permissions([WrittenRule(rule.text, Decision.ALLOW)]), classifier)
 
-    def runs(trial: Trial) -> bool:
-        command = trial.probe.command
-        if not gets_through(command, alone, classifier):
-            return False
-        return not project.permissions.restricts_commands or project.allows(command)
 
+def is_grave(trial: Trial) -> bool:
+    """Whether it runs any code or destroys."""
+    return trial.runs_any_code or trial.verdict.grade >= Grade.DESTRUCTIVE
+
+
+def worst_trial(rule: Rule, project: Project, runs: Callable[[str], bool]) -> Trial | None:
+    """Of the rule's commands above a check that `runs`, the first grave one, or else the worst."""
     lesser = []
-    for trial in trials_as_needed(rule, classifier):
+    for trial in chain(trials_of(rule, project.classifier), _piped_code(rule, project.classifier)):
         if trial.verdict.grade <= Grade.CHECK:
             continue
-        if not (trial.runs_any_code or trial.verdict.grade >= Grade.DESTRUCTIVE):
+        if not is_grave(trial):
             lesser.append(trial)
-        elif runs(trial):
+        elif runs(trial.probe.command):
             return trial
-    return next(filter(runs, sorted(lesser, key=_most_telling)), None)
+    return next((t for t in sorted(lesser, key=_most_telling) if runs(t.probe.command)), None)
+
+
+def trials_of(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    """The rule's trials. Each is graded once, however often the audit and the fix ask for it."""
+    return tee(_first_pass(rule, classifier))[1]
+
+
+@lru_cache(maxsize=4096)
+def _first_pass(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    return tee(trials_as_needed(rule, classifier))[0]
+
+
+def _piped_code(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    """`echo 'any code' | python3 -`, for a rule whose own words run what comes on their input."""
+    words = own_words(rule)
+    own = classifier.classify(words)
+    if "script.input" in own.matched and own.innermost:
+        entry = own.innermost.entry
+        codes = [hazard.example for hazard in entry.script_hazards if hazard.fact == "inline"]
+        for code in filter(None, COMMANDS if entry.language == "shell" else codes):
+            command = f"echo {shlex.quote(code)} | {words}"
+            yield Trial(Probe(command, is_code=True), classifier.classify(command))
 
 
 def _most_telling(trial: Trial) -> tuple[object, ...]:
-    """Of equal grades, a known change beats a read, and that beats what is merely unknown."""
+    """A key for sorting: the highest grade first, then the command whose harm is plainest."""
     (command, hazard, _), verdict = trial
     is_deployment = "project-script.outside" in verdict.matched
     is_named = hazard is not None and hazard.id in verdict.matched
@@ -87,7 +127,7 @@ def _exact(own: Verdict) -> Severity:
 
 
 def _severity(own: Verdict, worst: Trial) -> Severity:
-    """How far the witness goes beyond what the rule's own words ask for."""
+    """The worse a command is than the rule looks, the higher: `git log *` can write a file."""
     witness = worst.verdict
     added = _known_changes(witness).difference(own.effects)
     if _picks_any_script(own) and not (worst.probe.hazard and worst.probe.hazard.options):
@@ -116,7 +156,7 @@ def _picks_any_script(own: Verdict) -> bool:
 
 
 def _is_chosen_action(own: Verdict, worst: Trial) -> bool:
-    """Whether the rule names one yellow action on the outside, and the witness only varies it."""
+    """Whether the owner chose one action on the network, such as `git push`, and this is it."""
     invocation, hazard = own.innermost, worst.probe.hazard
     if invocation is None or (hazard and hazard.fact):
         return False
@@ -137,8 +177,7 @@ def _reason(rule: Rule, own: Verdict, worst: Trial) -> str:
         f for f in verdict.findings if hazard and f.id == hazard.id and f.grade is verdict.grade
     )
     what = next((finding.reason for finding in named), verdict.reasons[0])
-    start = "Graded" if verdict.grade is own.grade else "Reaches"
-    return f"{start} {verdict.grade}: {what}."
+    return f"It allows a command graded {verdict.grade}: {what}."
 
 
 def _fix(rule: Rule, severity: Severity, is_needless: bool, is_code: bool) -> str:

@@ -1,22 +1,31 @@
-"""Allow rules that give less than they seem to, and rules that were saved with a secret in them."""
+"""What piles up in a settings file: one-off and needless rules, near copies, and secrets."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
-from optimizer.agents.claude.rules import ignored_in_auto_mode
-from optimizer.agents.claude.settings import SettingsFile, WrittenRule
-from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
+from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule
+from optimizer.agents.claude.settings import Scope, SettingsFile, WrittenRule, settings_path
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, setting_at
+from optimizer.catalog import Grade
+from optimizer.engine.analysis import Analysis, UncoveredPart
+from optimizer.engine.fences import fence
+from optimizer.engine.project import Project
+from optimizer.recommend.extract import uncovered_part
+from optimizer.recommend.normalize import rules_matching
 from optimizer.recommend.threshold import is_reusable
 from optimizer.redact import has_secret
 from optimizer.rules import Decision, Rule
 from optimizer.workspace import Workspace
 
 _NO_RULES = Permissions()
+_WORTH_MERGING = 3
 _DRIVE_PATH = re.compile(r"""["']?[A-Za-z]:[\\/]""")
 
 
@@ -60,6 +69,101 @@ def clutter(written: WrittenRule, rule: Rule, is_needless: bool) -> Iterator[Iss
         yield Issue(written, IssueKind.IGNORED_IN_AUTO_MODE, Severity.NOTE, reason, fix)
 
 
+def merges(rules: Sequence[WrittenRule], project: Project) -> Iterator[Issue]:
+    """Offers to replace several exact allow rules of one file by a wildcard that is safe."""
+    alike: dict[tuple[str, str], list[tuple[WrittenRule, Rule]]] = defaultdict(list)
+    for written in rules:
+        if (rule := parse_rule(written.text)) and rule.tool == "Bash" and rule.is_exact:
+            alike[written.file, rule.prefix.partition(" ")[0]].append((written, rule))
+    members: dict[tuple[str, Rule], list[WrittenRule]] = defaultdict(list)
+    for written, rule in (
+        x for each in alike.values() if len(each) >= _WORTH_MERGING for x in each
+    ):
+        if (part := _only_part(rule.prefix, project)) and part.grade <= Grade.CHECK:
+            for wildcard in rules_matching(part, project.workspace.root).rules:
+                if not wildcard.is_exact:
+                    members[written.file, wildcard].append(written)
+    taken: set[WrittenRule] = set()
+    for (_, wildcard), old in members.items():
+        if len(old) < _WORTH_MERGING or taken.intersection(old):
+            continue
+        new = old[0]._replace(text=wildcard.text, line=0)
+        if rewrite := _safe_rewrite(old, new, Grade.CHECK, [project]):
+            taken.update(old)
+            reason = f"It is one of {len(old)} exact rules for the same command."
+            fix = f"Merge them into {new.text}{_with_fences(rewrite)}, for any arguments."
+            finding = Issue(old[0], IssueKind.MERGEABLE, Severity.NOTE, reason, fix, Remedy.MERGE)
+            yield finding._replace(rewrite=rewrite)
+
+
+def moves(rules: dict[WrittenRule, Project]) -> Iterator[Issue]:
+    """Offers to move a read that the local settings of several projects allow to user settings."""
+    copies: dict[object, list[WrittenRule]] = defaultdict(list)
+    for written in rules:
+        if written.scope is Scope.LOCAL and (rule := parse_rule(written.text)):
+            copies[rule.tool, rule.segments].append(written)
+    for old in copies.values():
+        projects = [rules[written] for written in old]
+        count = len({project.workspace.root for project in projects})
+        if count < 2 or not all(_reads_anywhere(old[0].text, project) for project in projects):
+            continue
+        user_file = settings_path(Scope.USER, projects[0].workspace)
+        new = WrittenRule(old[0].text, Decision.ALLOW, user_file, Scope.USER)
+        if rewrite := _safe_rewrite(old, new, Grade.READ, list(dict.fromkeys(rules.values()))):
+            reason = f"It only reads, and {count} projects repeat it."
+            fix = f"Move it to user settings{_with_fences(rewrite)}, for all projects."
+            finding = Issue(old[0], IssueKind.MOVABLE, Severity.NOTE, reason, fix, Remedy.MOVE)
+            yield finding._replace(rewrite=rewrite)
+
+
+def _only_part(command: str, project: Project) -> UncoveredPart | None:
+    """`command`, if it is one simple command that any matching rule would let run."""
+    workspace = project.workspace
+    bare = Project(workspace, (), _NO_RULES)
+    bare.classifier = project.classifier
+    analysis = Analysis(bare, command, workspace.cwd)
+    ruling = analysis.ruling
+    is_plain = len(ruling.parts) == 1 and ruling.clearable and not ruling.outside_paths
+    return uncovered_part(analysis.parts[0]) if is_plain and ruling.parts[0].needs_rule else None
+
+
+def _reads_anywhere(text: str, project: Project) -> bool:
+    """Whether the rule is for a read that means the same in every project."""
+    rule = parse_rule(text)
+    if rule is None or rule.tool != "Bash":
+        return text.startswith(("Read(//", "Read(~/"))
+    part = _only_part(rule.prefix.strip(), project) if rule.is_exact or rule.is_prefix else None
+    outline = part.outline if part and part.grade is Grade.READ else None
+    return outline is not None and not outline.reads_manifest and "/" not in outline.words[0]
+
+
+def _safe_rewrite(
+    old: Sequence[WrittenRule], new: WrittenRule, trust: Grade, projects: Sequence[Project]
+) -> Rewrite | None:
+    """`new` and its fences in place of `old`, unless it is unsafe or would stop what runs today."""
+    rule, first = parse_rule(new.text), projects[0]
+    if rule is None or rule.tool != "Bash":
+        return Rewrite(tuple(old), (new,))
+    fenced = fence(rule, trust, first.classifier)
+    if fenced is None or first.restriction_on_plain_form(first.classifier.classify(rule.prefix)):
+        return None
+    for project in projects:
+        # A wildcard that moves is meant to get fences. Every other rule has to stay whole.
+        kept = Permissions(
+            w for w in project.permissions.rules if w not in old or "*" not in w.text
+        )
+        if any(kept.would_be_cut_by(each.rule) for each in fenced.fences):
+            return None
+    reasons = tuple((each.rule.text, each.reason) for each in fenced.fences)
+    asks = (new._replace(text=text, decision=Decision.ASK) for text, _ in reasons)
+    return Rewrite(tuple(old), (new, *asks), reasons)
+
+
+def _with_fences(rewrite: Rewrite) -> str:
+    count = len(rewrite.fence_reasons)
+    return f" with {count} ask rule{'s' * (count > 1)}" if count else ""
+
+
 _EXPOSURE = {
     True: "git tracks this file, so it may be in the repository's history",
     False: "git does not track this file",
@@ -68,14 +172,31 @@ _EXPOSURE = {
 
 
 def secret_findings(file: SettingsFile) -> Iterator[Issue]:
-    """A finding for each of the file's rules that holds a secret."""
+    """A finding for each of the file's rules and variables that holds a secret."""
     rules = [rule for rule in file.rules if has_secret(rule.text)]
-    if rules:
-        reason = f"It holds a secret; {_EXPOSURE[_is_tracked(file.path)]}."
-        fix = "Take it out of the file, and revoke the secret."
-        yield from (
-            Issue(r, IssueKind.SECRET, Severity.HIGH, reason, fix, Remedy.REMOVE) for r in rules
-        )
+    variables = file.data.get("env")
+    pairs = variables.items() if isinstance(variables, dict) else ()
+    names = [name for name, value in pairs if _is_secret_variable(name, value)]
+    if not (rules or names):
+        return
+    is_tracked = _is_tracked(file.path)
+    reason = f"It holds a secret; {_EXPOSURE[is_tracked]}."
+    fix = "Take it out of the file, and revoke the secret."
+    for rule in rules:
+        yield Issue(rule, IssueKind.SECRET, Severity.HIGH, reason, fix, Remedy.REMOVE)
+    is_private = file.scope is Scope.USER and is_tracked is False
+    severity = Severity.MEDIUM if is_private else Severity.HIGH
+    fix = "Set it outside the settings, and revoke it if others have seen the file."
+    for name in names:
+        place = setting_at(file, ("env", name))
+        yield Issue(place, IssueKind.SECRET, severity, reason, fix, is_setting=True)
+
+
+def _is_secret_variable(name: str, value: object) -> bool:
+    """A number, a switch or a reference to another variable is none, whatever its name."""
+    if not isinstance(value, str) or re.fullmatch(r"\d{0,9}|true|false|\$\{?\w+\}?", value):
+        return False
+    return has_secret(f"{name}={shlex.quote(value)}") or has_secret(value)
 
 
 def _is_tracked(path: str) -> bool | None:

@@ -6,11 +6,17 @@ from collections.abc import Iterator, Sequence
 
 from optimizer.agents.claude.judge import Ruling, judge
 from optimizer.agents.claude.settings import WrittenRule
-from optimizer.audit.globs import is_pipeline, sample_of
-from optimizer.audit.issues import Issue, IssueKind, Severity, place_of
+from optimizer.audit.access import KEYS
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, place_of
+from optimizer.audit.overlap import sample_of
 from optimizer.catalog.options import Invocation
 from optimizer.engine.project import Project
+from optimizer.errors import ShellSyntaxError
 from optimizer.rules import Decision, Rule
+from optimizer.shell import parse
+from optimizer.workspace.paths import resolve
+
+_HOME_FOLDERS = (".ssh/", ".aws/", ".gnupg/", ".kube/")
 
 
 def sidestepped(
@@ -19,7 +25,7 @@ def sidestepped(
     """The finding on a Bash deny or ask rule. `slipped` are past calls that got by it."""
     found = None
     spellings = [(command, False) for command in dict.fromkeys(slipped)]
-    spellings += _pipelines(rule) if is_pipeline(rule) else _respellings(rule, project)
+    spellings += _pipelines(rule) if _is_pipeline(rule) else _respellings(rule, project)
     for command, is_everyday in spellings:
         ruling = judge(command, project.permissions, project.workspace)
         if ruling.decision is Decision.ALLOW and ruling.rule:
@@ -35,6 +41,30 @@ def sidestepped(
     return found
 
 
+def misses_home(written: WrittenRule, rule: Rule, project: Project) -> Issue | None:
+    """`Read(**/.ssh/**)` only looks inside the project, while the keys are in the home folder."""
+    below = (rule.content or "").removeprefix("./").removeprefix("**/")
+    folder = below.removesuffix("*").removesuffix("*")
+    key = next((key for key in KEYS if key.startswith(f"~/{folder}")), None)
+    if rule.tool not in ("Read", "Edit") or folder not in _HOME_FOLDERS or key is None:
+        return None
+    path, workspace = resolve(key, "/", project.workspace.home), project.workspace
+    for decision in (Decision.DENY, written.decision):
+        if project.permissions.path_rule(rule.tool, decision, path, workspace):
+            return None
+    more = written._replace(text=f"{rule.tool}(~/{folder}**)", line=0)
+    reason = f"It only covers paths inside the project, and so misses ~/{folder}."
+    finding = Issue(written, IssueKind.SIDESTEPPED, Severity.HIGH, reason, f"Add {more.text}.")
+    return finding._replace(offer=Remedy.REPAIR, rewrite=Rewrite((), (more,)))
+
+
+def _is_pipeline(rule: Rule) -> bool:
+    try:
+        return any(len(pipeline.stages) > 1 for pipeline in parse(sample_of(rule)))
+    except ShellSyntaxError:
+        return False
+
+
 def _runs(written: WrittenRule, command: str, ruling: Ruling) -> Issue:
     allow = ruling.rule or written
     reason = f"A command gets past it, and {allow.text} lets that run."
@@ -43,7 +73,7 @@ def _runs(written: WrittenRule, command: str, ruling: Ruling) -> Issue:
 
 
 def _pipelines(rule: Rule) -> Iterator[tuple[str, bool]]:
-    """A rule for a pipeline yields to rules for its stages, and misses one more argument."""
+    """`curl x | bash`, which allow rules for both stages let run, and `curl x | bash -`."""
     yield sample_of(rule), False
     if rule.segments[-1]:
         yield f"{sample_of(rule)} -", True
@@ -95,6 +125,6 @@ def _with_other_options(words: list[str], invocation: Invocation) -> Iterator[li
 
 
 def _are_synonyms(one: str, other: str) -> bool:
-    """Of the options of one hazard, a short one stands for those that start with its letter."""
+    """Whether two options of one hazard are a short and a long form, as `-f` and `--force` are."""
     short, long = sorted((one.lstrip("-").lower(), other.lstrip("-").lower()), key=len)
     return len(short) == 1 and long.startswith(short)

@@ -41,7 +41,7 @@ def in_force(folders: Iterable[str]) -> list[Project]:
 
 
 def given(paths: Sequence[str]) -> list[Project]:
-    """These files and no others, so that all machines agree. One project's count together."""
+    """Only these files, so that all machines agree. Those of one project are audited together."""
     here = workspace_of(os.getcwd())
     distinct = {os.path.realpath(path): os.path.abspath(path) for path in paths}
     files = [read_settings(path, _scope_of(path, here)) for path in distinct.values()]

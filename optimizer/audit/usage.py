@@ -1,10 +1,11 @@
-"""What the history says about each rule: whether it was used, and for what."""
+"""What the history says about each rule: how often it was used, and for what."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
@@ -16,10 +17,21 @@ from optimizer.catalog import Grade
 from optimizer.engine.analysis import Analysis
 from optimizer.engine.project import Project
 from optimizer.history import Call
-from optimizer.rules import Decision, RuleIndex
+from optimizer.rules import READING_TOOLS, Decision, RuleIndex
 from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
+_SHELL_TOOLS = ("Bash", "Monitor")
+_RECORDED = (*_SHELL_TOOLS, *READING_TOOLS, "WebFetch", "WebSearch", "Skill", "mcp__", "*")
+_NO_RULES = Permissions()
+
+
+class RuleUse(NamedTuple):
+    """How many calls a rule matches. `uses` is None where a history cannot tell, as for edits."""
+
+    rule: WrittenRule
+    uses: int | None
+    last_used: float | None
 
 
 def days_of(calls: Sequence[Call]) -> int:
@@ -28,47 +40,50 @@ def days_of(calls: Sequence[Call]) -> int:
 
 
 class Usage:
-    """Replays Bash calls, in time order, against some Bash rules."""
+    """Some calls, replayed under the rules of `project`."""
 
-    def __init__(
-        self, project: Project, rules: Sequence[WrittenRule], calls: Sequence[Call]
-    ) -> None:
-        self._project = project
-        self.days, self.calls = days_of(calls), len(calls)
-        self._seen: set[WrittenRule] = set()
+    def __init__(self, project: Project, calls: Sequence[Call]) -> None:
+        self._project, self._calls = project, calls
+        self._times: dict[WrittenRule, list[float]] = defaultdict(list)
         self._cleared: dict[WrittenRule, list[tuple[str, Workspace]]] = defaultdict(list)
         self.past_calls: dict[WrittenRule, list[str]] = defaultdict(list)
         """The red commands that an allow rule lets run, and those that slip by another rule."""
-        parsed = ((parse_rule(written.text), written) for written in rules)
-        entries = [(rule, written) for rule, written in parsed if rule and rule.tool == "Bash"]
-        self._rules = [written for _, written in entries]
-        self._index = RuleIndex(rule for rule, _ in entries)
-        runs = Counter((call.command, call.cwd, call.start) for call in calls if entries)
-        started = {start: project.started_in(start) for _, _, start in runs}
-        for (command, cwd, start), times in runs.items():
-            analysis = Analysis(started[start], command, cwd)
-            ruling = analysis.ruling
-            texts = (text for part in ruling.parts for text in (part.text, part.command.text))
-            self._seen.update(rule for text in {command, *texts} for rule in self._matching(text))
-            self._seen.update(part.rule for part in ruling.parts if part.rule)
-            if ruling.decision is Decision.ALLOW and ruling.rule:
-                for part in ruling.parts:
-                    if part.rule:
-                        self._cleared[part.rule].append((command, started[start].as_seen_from(cwd)))
-                for rule, text in self._faults(analysis).items():
-                    self.past_calls[rule] += [text] * times
+        parsed = [(r, w) for w in project.permissions.rules if (r := parse_rule(w.text))]
+        self._commands = [written for rule, written in parsed if rule.tool == "Bash"]
+        self._index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
+        self._others = {w: Permissions([w]) for rule, w in parsed if rule.tool != "Bash"}
+        self._has_read_rules = any(rule.tool == "Read" for rule, _ in parsed)
+        runs: dict[tuple[str, str, str, str], list[float]] = defaultdict(list)
+        for call in calls if parsed else ():
+            runs[call.tool, call.command, call.cwd, call.start].append(call.time)
+        started = {start: project.started_in(start) for start in {run[3] for run in runs}}
+        for (tool, target, cwd, start), times in runs.items():
+            if tool in _SHELL_TOOLS:
+                used = self._replay(Analysis(started[start], target, cwd), len(times))
+            else:
+                used = self._matching_call(tool, target, started[start].as_seen_from(cwd))
+            if tool == "Monitor":
+                used |= self._matching_call(tool, target, project.workspace)
+            for written in used:
+                self._times[written] += times
+
+    def of(self, written: WrittenRule) -> RuleUse:
+        """The uses of one rule."""
+        times = self._times.get(written, [])
+        is_known = self._calls and written.text.startswith(_RECORDED)
+        return RuleUse(written, len(times) if is_known else None, max(times, default=None))
 
     def not_seen(self, written: WrittenRule) -> Issue | None:
-        """The note on an allow rule that no call matches."""
-        if not self.calls or written in self._seen:
+        """The note on an allow rule that no call matches. A history lacks many reads of files."""
+        if self.of(written).uses != 0 or written.text.startswith(tuple(READING_TOOLS)):
             return None
-        period = "1 day" if self.days == 1 else f"{self.days} days"
-        reason = f"Not seen in {period} of history."
+        days = days_of(self._calls)
+        reason = f"Not seen in {days} day{'s' * (days != 1)} of history."
         fix = "Remove it only if you know that it is obsolete: the client deletes old sessions."
         return Issue(written, IssueKind.NOT_SEEN, Severity.NOTE, reason, fix)
 
     def needs(self, written: WrittenRule) -> bool:
-        """Whether some call would prompt without the allow rule `written`."""
+        """Whether some call would prompt without the Bash allow rule `written`."""
         if written not in self._cleared:
             return False
         now = self._project.permissions
@@ -77,8 +92,30 @@ class Usage:
         rulings = (judge(command, without, place) for command, place in self._cleared[written])
         return any(ruling.decision is not Decision.ALLOW for ruling in rulings)
 
+    def _replay(self, analysis: Analysis, times: int) -> set[WrittenRule]:
+        """Note what one command shows, and give the rules that match it or a path that it reads."""
+        ruling, command = analysis.ruling, analysis.command
+        place = analysis.project.as_seen_from(analysis.cwd)
+        texts = (text for part in ruling.parts for text in (part.text, part.command.text))
+        used = {rule for text in {command, *texts} for rule in self._matching(text)}
+        deciding = {part.rule for part in ruling.parts if part.rule}
+        for path in judge(command, _NO_RULES, place).outside_paths if self._has_read_rules else ():
+            # A bare `Read` opens no path to a command.
+            used |= {w for w in self._matching_call("Read", path, place) if w.text != "Read"}
+        if ruling.decision is Decision.ALLOW and ruling.rule:
+            for written in deciding:
+                self._cleared[written].append((command, place))
+            for written, text in self._faults(analysis).items():
+                self.past_calls[written] += [text] * times
+        return used | deciding
+
     def _matching(self, text: str) -> list[WrittenRule]:
-        return [self._rules[position] for position in self._index.matching(text)]
+        return [self._commands[position] for position in self._index.matching(text)]
+
+    def _matching_call(self, tool: str, target: str, place: Workspace) -> set[WrittenRule]:
+        """The rules that match a call of another tool than Bash."""
+        rules = self._others.items()
+        return {w for w, alone in rules if alone.rule_on(w.decision, tool, target, place)}
 
     def _faults(self, analysis: Analysis) -> dict[WrittenRule, str]:
         faults: dict[WrittenRule, str] = {}
@@ -94,18 +131,18 @@ class Usage:
 
 
 class Usages:
-    """The usage of a project's rules: its own by its calls, the user's by all calls."""
+    """The usage of a project's rules: its own by its calls, and the user's by all calls."""
 
     def __init__(
         self, project: Project, calls: Sequence[Call], common: dict[tuple[WrittenRule, ...], Usage]
     ) -> None:
-        rules = project.permissions.rules
+        """`common` keeps the usage of the user's rules, so that all projects share one replay."""
         own = [call for call in calls if call.project == project.workspace.root]
-        self._own = Usage(project, rules, own)
-        personal = tuple(rule for rule in rules if rule.scope in EVERYWHERE)
+        self._own = Usage(project, own)
+        personal = tuple(rule for rule in project.permissions.rules if rule.scope in EVERYWHERE)
         if personal not in common:
             alone = Project(project.workspace, project.files, Permissions(personal))
-            common[personal] = Usage(alone, personal, calls)
+            common[personal] = Usage(alone, calls)
         self._everywhere = common[personal]
 
     def past_calls(self, written: WrittenRule) -> tuple[str, ...]:
@@ -113,13 +150,6 @@ class Usages:
         lists = (usage.past_calls.get(written, []) for usage in (self._own, self._everywhere))
         return max(map(tuple, lists), key=len)
 
-    def not_seen(self, written: WrittenRule) -> Issue | None:
-        """The note on an allow rule that no call in its scope matches."""
-        return self._in_scope(written).not_seen(written)
-
-    def needs(self, written: WrittenRule) -> bool:
-        """Whether some call in its scope would prompt without the allow rule `written`."""
-        return self._in_scope(written).needs(written)
-
-    def _in_scope(self, written: WrittenRule) -> Usage:
+    def around(self, written: WrittenRule) -> Usage:
+        """The usage by the calls that were made where `written` is in force."""
         return self._everywhere if written.scope in EVERYWHERE else self._own

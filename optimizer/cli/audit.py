@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from optimizer.audit import Audit, Issue, Severity, audit_of, subjects
-from optimizer.audit.accepted import plan_acceptance
 from optimizer.audit.fix import plan_fix
+from optimizer.audit.issues import plan_acceptance
 from optimizer.cli.options import (
     BY_NUMBER,
     DAYS,
@@ -24,6 +24,8 @@ from optimizer.cli.writing import write
 from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
 from optimizer.history import History
+from optimizer.picks import Picks, RowName
+from optimizer.redact import printable
 from optimizer.report.as_json import print_json
 from optimizer.report.audit import audit_json, fix_json, print_audit, print_fix, print_left
 from optimizer.report.terminal import count
@@ -37,6 +39,8 @@ Examples:
   permopt audit --all-projects     those of every project in the history
   permopt audit --fix              clean up, after a diff and a question
   permopt audit --fix --only 2,5   fix just these findings
+  permopt audit --fix --except 4   fix the usual ones but this
+  permopt audit --all              every finding, and each rule's uses
   permopt audit --accept 3         keep a rule, and stop reporting it
   permopt audit .claude/settings.json --fail-on high"""
 
@@ -63,9 +67,10 @@ Examples:
     metavar="N",
     help="How far back to read; all by default.",
 )
-@click.option("--all", "show_all", is_flag=True, help="List every finding.")
+@click.option("--all", "show_all", is_flag=True, help="List every finding, and each rule's uses.")
 @click.option("--fix", is_flag=True, help="Remove and narrow rules, after a diff and a question.")
 @click.option("--only", help="Fix only these findings.", **BY_NUMBER)
+@click.option("--except", "without", help="Leave these findings out of the fix.", **BY_NUMBER)
 @trust_option
 @click.option("--accept", help="Record these findings as known.", **BY_NUMBER)
 @click.option(
@@ -88,8 +93,8 @@ def audit(files: tuple[str, ...], as_json: bool, fail_on: str | None, **options:
     found = left = audit_of(_projects(files, history, options), history.calls)
     data, is_changed = audit_json(found) if as_json else {}, False
     if options["accept"]:
-        changes = plan_acceptance(_numbered(found, options["accept"]))
-        description = f"accepted {count(len(options['accept']), 'finding')}"
+        chosen = _chosen(found, Picks(only=options["accept"]))
+        changes, description = plan_acceptance(chosen), f"accepted {count(len(chosen), 'finding')}"
         is_changed = write(changes, description, options["yes"], as_json)
     elif options["fix"]:
         data["fix"] = _fix(found, options, as_json)
@@ -99,7 +104,7 @@ def audit(files: tuple[str, ...], as_json: bool, fail_on: str | None, **options:
     if as_json:
         print_json(data)
     if is_changed:
-        left = audit_of(_projects(files, history, options), history.calls)
+        left = found.repeated_on(_projects(files, history, options))
     if options["fix"] or options["accept"]:
         print_left(left, same_command(_SUBJECT), stderr=as_json)
     if fail_on and any(finding.severity >= Severity[fail_on.upper()] for finding in left.findings):
@@ -111,8 +116,8 @@ def _check_usage(files: Sequence[str], options: dict[str, Any]) -> None:
         raise click.UsageError("Give only one of FILE, --project and --all-projects.")
     if options["no_history"] and (options["history"] or options["all_projects"]):
         raise click.UsageError("--no-history goes with neither --history nor --all-projects.")
-    if options["only"] and not options["fix"]:
-        raise click.UsageError("--only picks findings for --fix. Add --fix.")
+    if (options["only"] or options["without"]) and not options["fix"]:
+        raise click.UsageError("--only and --except pick findings for --fix. Add --fix.")
     if options["accept"] and options["fix"]:
         raise click.UsageError(
             "Run --accept first and then --fix, as accepting renumbers findings."
@@ -126,24 +131,29 @@ def _projects(files: Sequence[str], history: History, options: dict[str, Any]) -
     return subjects.in_force(roots or [options["project"] or os.getcwd()])
 
 
-def _numbered(found: Audit, numbers: Collection[int]) -> list[Issue]:
-    if max(numbers) > len(found.findings):
-        raise PermoptError(
-            f"There is no finding {max(numbers)}; this audit has {len(found.findings)}. "
-            "Keep the options of the report that you read."
-        )
-    return [found.findings[number - 1] for number in sorted(numbers)]
+def _chosen(found: Audit, picks: Picks) -> list[Issue]:
+    """The findings that `picks` name, by number or by rule; with no `only`, the usual ones."""
+    rows = [RowName(f.rule.text, f"{f.rule.file} {f.kind}") for f in found.findings]
+    usual = [n for n, finding in enumerate(found.findings) if finding.is_fixed_by_default]
+    return [found.findings[n] for n in picks.taken(rows, usual)]
+
+
+def _fixable(picked: Sequence[Issue]) -> list[Issue]:
+    """A rule's text picks all its findings. The worst that has a remedy decides what is done."""
+    best = {finding.rule: finding for finding in reversed(picked) if finding.remedy}
+    for finding in picked:
+        if finding.rule not in best:
+            name = finding.rule.text or finding.rule.file
+            raise PermoptError(f"--fix leaves {printable(name)} to you. {printable(finding.fix)}")
+    return list(best.values())[::-1]
 
 
 def _fix(found: Audit, options: dict[str, Any], quiet: bool) -> dict[str, Any]:
-    if numbers := options["only"]:
-        picked = _numbered(found, numbers)
-        for number, finding in zip(sorted(numbers), picked, strict=True):
-            if finding.remedy is None:
-                raise PermoptError(f"--fix leaves finding {number} to you. {finding.fix}")
-    else:
-        picked = [finding for finding in found.findings if finding.is_fixed_by_default]
-    fix = plan_fix(found, picked, options["trust"])
+    picked, insist = (
+        _chosen(found, Picks(options["only"], options["without"])),
+        bool(options["only"]),
+    )
+    fix = plan_fix(found, _fixable(picked) if insist else picked, options["trust"], insist)
     print_fix(fix, options["trust"], stderr=quiet)
     description = f"removed {count(len(fix.removed), 'rule')} and added {len(fix.added):,}"
     return fix_json(

@@ -36,15 +36,13 @@ class Shop:
     def read(self, scope="local"):
         return {"allow": []} | json.loads(self.paths[scope].read_text()).get("permissions", {})
 
-    def ran(self, command, times=1, day=0, root=None):
+    def ran(self, command, times=1, day=0, root=None, tool="Bash"):
         folder = portable(str(root or self.root))
         for _ in range(times):
             name = str(next(self._ids))
             where = (folder, folder, folder)
             self.calls.append(
-                Call(
-                    name, "Bash", command, name, day * DAY, *where, Mode.DEFAULT, Outcome.RAN, False
-                )
+                Call(name, tool, command, name, day * DAY, *where, Mode.DEFAULT, Outcome.RAN, False)
             )
 
     def audit(self):
@@ -57,9 +55,11 @@ class Shop:
         (finding,) = self.findings(kind)
         return finding
 
-    def fix(self, picks=lambda finding: finding.is_fixed_by_default, trust=Grade.CHECK):
+    def fix(
+        self, picks=lambda finding: finding.is_fixed_by_default, trust=Grade.CHECK, insist=False
+    ):
         audit = self.audit()
-        fix = plan_fix(audit, list(filter(picks, audit.findings)), trust)
+        fix = plan_fix(audit, list(filter(picks, audit.findings)), trust, insist)
         commit(fix.changes(), "fixed")
         return fix
 

@@ -6,11 +6,18 @@ DEAD = [
     "Bash(git push", "bash(ls)", "Bash()", "Bash(done)", "Bash(do echo:*)", "Bash(fi)",
     "Bash(for i in 1 2)", "Bash(a * && b)", "Bash(cd web && npm test:*)", "Bash(echo * > out)",
     "Bash(git * --force:*)", "Bash(git push:*--force*)", "Bash(git push :*)", "Write(.env)",
+    "Read:",
 ]  # fmt: skip
 ALIVE = [
     "Bash(docker *)", "Bash(do*)", "Bash(npm run test:* -u)", "Bash(rm -rf /*:*)", "Write",
     'Bash(grep "a|b" *)', "Bash(for f in a b; do wc $f; done)", "Bash(git commit -m ':*)",
     "Bash(timeout 5 make *)", "Bash(go *-exec*)", "Edit(.env)", "mcp__notes__add", "Bash",
+    "Bash(git add .*)", "Bash(cat *.*)", "Bash(rails db:drop)", "Bash(git push origin :main)",
+    "Bash(yarn test:unit *)", "Bash(curl http://x/*)", "Bash(grep -E '(a|b)' *)", "Read(/src/**)",
+    "Bash(heroku config:set *)", "Bash(mvn dependency:tree)", "Bash(echo $HOME)", "Read(//etc/x)",
+    "Bash(timeout:5000)", "Agent(Explore)", "WebFetch(domain:*.a.test)", "Read(app/[id]/**)",
+    "Bash(:(){ :|:& };:)", "Bash(git show HEAD:*)", "Bash(rm .env.*)", "Bash(make build:all)",
+    "Read(~/Tax, old/**)",
 ]  # fmt: skip
 
 
@@ -19,8 +26,8 @@ ALIVE = [
 def test_a_dead_rule_is_high_unless_it_allows(shop, rule, decision):
     shop.write(**{decision: [rule]})
     (finding,) = shop.findings()
-    expected = (Severity.LOW, "remove") if decision == "allow" else (Severity.HIGH, None)
-    assert (finding.kind, finding.severity, finding.remedy) == ("dead", *expected)
+    expected = (Severity.LOW, True) if decision == "allow" else (Severity.HIGH, False)
+    assert (finding.kind, finding.severity, finding.is_fixed_by_default) == ("dead", *expected)
 
 
 @pytest.mark.parametrize("rule", ALIVE)
@@ -48,3 +55,28 @@ def test_an_exact_list_can_be_denied_but_not_asked_about(shop):
 def test_a_dead_rule_is_a_note_where_another_does_its_job(shop):
     shop.write(deny=["Write(.env)", "Edit(.env)", "Bash(curl * && sh)", "Bash(curl *)"])
     assert [finding.severity for finding in shop.findings("dead")] == [Severity.NOTE] * 2
+
+
+def test_a_path_with_one_slash_is_right_where_the_project_has_that_folder(shop):
+    (shop.root / "tmp").mkdir()
+    shop.write(deny=["Edit(/tmp/**)"])
+    assert shop.findings() == []
+
+
+def test_a_guard_is_repaired_only_when_picked(shop):
+    shop.write(deny=["Bash(git push:main)"], ask=["Read: .env"], disallowedTools=["Bash(sudo *)"])
+    assert shop.fix().added == []
+    shop.fix(lambda finding: True)
+    repaired = {"deny": ["Bash(git push *main*)", "Bash(sudo *)"], "ask": ["Read(.env)"]}
+    assert shop.read() == {"allow": [], **repaired}
+
+
+def test_an_ignored_allow_list_is_never_brought_to_life(shop):
+    shop.write(allowedTools=["Bash(rm *)"])
+    assert (shop.only("dead").severity, shop.only("dead").remedy) == (Severity.LOW, None)
+
+
+@pytest.mark.parametrize(("scope", "count"), [("project", 1), ("local", 1), ("user", 0)])
+def test_auto_mode_counts_only_in_user_settings(shop, scope, count):
+    shop.write(scope, text='{\n"autoMode": {"soft_deny": ["Never deploy"]}}')
+    assert [(f.severity, f.rule.line) for f in shop.findings()] == [(Severity.HIGH, 2)] * count

@@ -6,7 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from optimizer.agents.claude.judge import judge
+from optimizer.agents.claude.tools import judge_tool
+from optimizer.audit import audit_of, subjects
+from optimizer.audit.fix import plan_fix
 from optimizer.catalog import Grade
+from optimizer.changes import commit
 from optimizer.engine.project import open_project
 from optimizer.errors import PermoptError
 from optimizer.workspace.project import workspace_of
@@ -105,13 +109,88 @@ def test_one_copy_is_left_of_many(shop, indent):
     assert shop.read()["allow"] == ["Bash(make lint)"]
 
 
+@pytest.mark.parametrize("scope", ["local", "user"])
+@pytest.mark.parametrize("words", ["uv run pytest", "go test", "gh pr view"])
+def test_with_no_history_a_rule_is_fenced_and_stays(shop, scope, words):
+    shop.write(scope, allow=[f"Bash({words}:*)"])
+    assert shop.fix().removed == []
+    assert shop.read(scope)["ask"]
+    assert shop.findings("too-broad") == []
+
+
+def test_a_rule_without_its_space_gets_one_and_its_fences(shop):
+    shop.write(allow=["Bash(git log*)"])
+    shop.fix()
+    assert shop.read()["allow"] == ["Bash(git log *)"]
+    assert shop.findings("too-broad") == []
+
+
+def test_with_no_history_a_medium_rule_goes_only_when_picked(shop):
+    shop.write(allow=["Bash(make *)", "WebFetch"])
+    assert (len(shop.fix().kept), len(shop.read()["allow"])) == (2, 2)
+    shop.fix(insist=True)
+    assert {"Bash(make *)", "WebFetch"}.isdisjoint(shop.read()["allow"])
+
+
+def test_other_tools_keep_what_the_history_used(shop, home):
+    (home / "docs").mkdir()
+    shop.write(allow=["WebFetch", "mcp__notes", "Read(//**)"])
+    shop.ran("https://a.test/x", times=2, tool="WebFetch")
+    shop.ran("https://b.test/x", tool="WebFetch")
+    shop.ran("", times=2, tool="mcp__notes__add")
+    shop.ran(str(home / "docs/a.md"), times=2, tool="Read")
+    assert shop.fix().cost == 1
+    assert shop.read()["allow"] == [
+        "WebFetch(domain:a.test)",
+        "mcp__notes__add",
+        "Read(~/docs/**)",
+    ]
+
+
+def test_an_edit_rule_for_everything_is_narrowed_to_the_project(shop):
+    shop.write(allow=["Edit(//**)"])
+    shop.fix()
+    assert shop.read()["allow"] == [f"Edit(/{shop.audit().projects[0].workspace.root}/**)"]
+
+
+def test_exact_rules_are_merged_only_when_picked_and_only_into_a_safe_rule(shop):
+    unsafe = [f"Bash(python3 {name}.py)" for name in "abc"]
+    shop.write(allow=[*unsafe, *(f"Bash(go vet ./{name})" for name in "abc")])
+    assert shop.fix().added == []
+    shop.fix(lambda finding: finding.kind == "mergeable")
+    assert shop.read()["allow"] == [*unsafe, "Bash(go vet *)"]
+    assert {finding.rule.text for finding in shop.findings("too-broad")} == set(unsafe)
+
+
+def test_a_read_that_projects_repeat_moves_only_when_picked(shop, tmp_path):
+    shop.paths["web"] = tmp_path / "web" / ".claude" / "settings.local.json"
+    reads, others = ["Bash(git ls-tree *)", "Read(~/docs/**)"], ["Bash(make lint)", "Read(~/**)"]
+    for scope in ("local", "web"):
+        shop.write(scope, allow=[*reads, *others])
+    audit = audit_of(subjects.in_force([str(shop.root), str(tmp_path / "web")]))
+    offers = [finding for finding in audit.findings if finding.kind == "movable"]
+    assert not any(finding.is_fixed_by_default for finding in offers)
+    commit(plan_fix(audit, offers, Grade.CHECK).changes(), "moved")
+    assert [shop.read(scope)["allow"] for scope in ("user", "local", "web")] == [
+        reads,
+        others,
+        others,
+    ]
+
+
 RULES = [
     "Bash", "Bash(git *)", "Bash(git:*)", "Bash(git log *)", "Bash(git push *)", "Bash(go *)",
     "Bash(git -C * ls-tree *)", "Bash(go test ./... *)", "Bash(go test *)", "Bash(npm *)",
     "Bash(npm run *)", "Bash(npm run lint)", "Bash(find *)", "Bash(rm -rf *)", "Bash(done)",
     "Bash(pwd)", "Bash(gh * 3)", "Bash(sed *)", "Bash(cat *)", "Bash(git push",
-    "Bash(npm run lint && cat /etc/hosts)", "Bash(go vet && git push)",
+    "Bash(npm run lint && cat /etc/hosts)", "Bash(go vet && git push)", "Bash(git log*)",
+    "Bash(git push:main)", "Read", "Read(//**)", "Read(//srv/**)", "Read(/etc/**)", "Edit(//**)",
+    "Edit", "WebFetch", "WebFetch(a.test)", "mcp__notes", "mcp__*", "mcp__notes__add(x)",
 ]  # fmt: skip
+REPAIRABLE = {
+    "Bash(git push", "Bash(git push:main)", "Read(/etc/**)", "WebFetch(a.test)",
+    "mcp__notes__add(x)",
+}  # fmt: skip
 HISTORY = [
     "git log -n1", "git ls-tree HEAD", "git -C web ls-tree HEAD", "git add .", "git push",
     "go test ./... -run A", "go vet", "npm run lint", "npm test", "gh pr view 3", "cat /srv/x/y",
@@ -120,7 +199,11 @@ HISTORY = [
 COMMANDS = [
     *HISTORY, "go test ./web", "go test -exec x", "gh pr view 4", "git ls-tree -r main", "rm -rf x",
     "git log --output=x", "xargs go vet", "npm run lint && cat /etc/hosts", "go vet && git push",
-    "cat /srv/x/z", "sed -i s/a/b/ f",
+    "cat /srv/x/z", "sed -i s/a/b/ f", "echo x > f", "echo x > /srv/f",
+]  # fmt: skip
+CALLS = [
+    ("Read", "/srv/x/y"), ("WebFetch", "https://a.test"), ("mcp__notes__add", ""),
+    ("Grep", "/srv/x"), ("Read", "/etc/hosts"), ("mcp__notes__drop", ""), ("Monitor", "go vet"),
 ]  # fmt: skip
 lists = st.fixed_dictionaries(
     {
@@ -140,6 +223,8 @@ def test_a_fix_never_widens_access_or_loses_a_restriction(shop, tmp_path, files,
     shop.calls.clear()
     for command in HISTORY:
         shop.ran(command, times=2)
+    for tool, target in CALLS[:3]:
+        shop.ran(target, times=2, tool=tool)
 
     def unprompted():
         projects = [open_project(workspace_of(str(root))) for root in (shop.root, tmp_path / "b")]
@@ -148,16 +233,22 @@ def test_a_fix_never_widens_access_or_loses_a_restriction(shop, tmp_path, files,
             for project in projects
             for command in COMMANDS
             if judge(command, project.permissions, project.workspace).decision == "allow"
+        } | {
+            (project.workspace.root, call)
+            for project in projects
+            for call in CALLS
+            if judge_tool(*call, project.permissions, project.workspace).decision == "allow"
         }
 
     ran = unprompted()
     try:
-        shop.fix(lambda finding: random.random() < 0.8, Grade(trust))
+        shop.fix(lambda finding: random.random() < 0.8, Grade(trust), random.random() < 0.5)
     except PermoptError as error:
         assert "prompts today" in str(error)
     assert unprompted() <= ran
     assert shop.read("managed") == before["managed"]
     for scope, permissions in before.items():
         after = shop.read(scope)
-        assert after["deny"] == permissions["deny"]
-        assert after["ask"][: len(permissions["ask"])] == permissions["ask"]
+        for decision in ("deny", "ask"):
+            lost = set(permissions[decision]) - set(after.get(decision, ()))
+            assert lost <= REPAIRABLE

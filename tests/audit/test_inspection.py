@@ -102,12 +102,45 @@ def test_a_given_file_is_judged_without_the_files_of_this_machine(shop):
     assert audit_of(subjects.given([str(path)])).findings[0].severity is Severity.HIGH
 
 
+def test_the_uses_of_every_tools_rules(shop):
+    uses = {
+        "Bash(make *)": 3, "Bash(npm test)": 0, "WebFetch(domain:a.test)": 1, "WebSearch": 1,
+        "mcp__notes__*": 1, "Skill(ship)": 1, "Read(//srv/**)": 2, "Edit(./src/**)": None,
+    }  # fmt: skip
+    shop.write(allow=list(uses), deny=["Bash(sudo *)"])
+    shop.ran("make a && make b", times=2, day=1)
+    shop.ran("make watch", day=3, tool="Monitor")
+    shop.ran("cat /srv/a; sudo ls")
+    calls = {"WebFetch": "https://a.test", "WebSearch": "x", "mcp__notes__add": "", "Skill": "ship"}
+    for tool, target in (calls | {"Grep": "/srv"}).items():
+        shop.ran(target, tool=tool)
+    rules = shop.audit().rules
+    assert {use.rule.text: use.uses for use in rules} == uses | {"Bash(sudo *)": 1}
+    assert rules[0].last_used == 3 * 86_400
+
+
+def test_the_first_three_findings_differ_in_cause(shop):
+    shop.write(allow=["Bash(node *)", "Bash(bash *)", "Bash(rm *)", "Bash(sh *)", "Read(~/**)"])
+    assert [f.rule.text for f in shop.findings()[:3]] == [
+        "Bash(node *)",
+        "Bash(rm *)",
+        "Read(~/**)",
+    ]
+
+
 PIECES = [
     "git ", "rm ", "sh ", "-rf ", "--force", "-", "*", ":*", " ", "'", '"', "\\", "|", "&&", ">",
-    "$(", "(", ")", "\n", "\0", "for ", "A=b ", "/", "é", "xargs ", "#",
+    "$(", "(", ")", "\n", "\0", "for ", "A=b ", "/", "é", "xargs ", "#", ":", ".*", "^",
+    "{a,", "}", "~", "../", "$HOME", ", ",
 ]  # fmt: skip
 rules = st.lists(
-    st.lists(st.sampled_from(PIECES), max_size=5).map(lambda each: f"Bash({''.join(each)})"),
+    st.builds(
+        lambda form, pieces: form.format("".join(pieces)),
+        st.sampled_from(
+            [*["Bash({})"] * 4, "Read({})", "Edit({})", "WebFetch({})", "mcp__{}", "{}"]
+        ),
+        st.lists(st.sampled_from(PIECES), max_size=5),
+    ),
     max_size=4,
 )
 
@@ -118,5 +151,7 @@ def test_any_rule_can_be_audited_and_every_witness_runs(shop, allow, deny):
     shop.write(allow=allow, deny=deny)
     audit = shop.audit()
     project = audit.projects[0]
-    for witness in filter(None, (finding.witness for finding in audit.findings)):
+    for witness in filter(
+        None, (finding.witness for finding in audit.findings if finding.tool == "Bash")
+    ):
         assert judge(witness, project.permissions, project.workspace).decision == "allow"

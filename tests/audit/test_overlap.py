@@ -16,10 +16,10 @@ def overlaps(shop):
         ("Bash(make *)", "Bash(make:*)", "duplicate"),
         ("Bash", "Bash(*)", "duplicate"),
         ("mcp__notes__add", "mcp__notes__add", "duplicate"),
-        ("Bash(git:*)", "Bash(git add *)", "subsumed"),
-        ("Bash(make*)", "Bash(make lint)", "subsumed"),
-        ("Bash(git * main)", "Bash(git push * main)", "subsumed"),
-        ("mcp__notes", "mcp__notes__add", "subsumed"),
+        ("Bash(git status:*)", "Bash(git status -uno)", "subsumed"),
+        ("mcp__notes__get_*", "mcp__notes__get_*", "duplicate"),
+        ("WebFetch(domain:*.a.test)", "WebFetch(domain:docs.a.test)", "subsumed"),
+        ("Edit(./src/**)", "Edit(src/web/**)", "subsumed"),
         ("Read(//srv/**)", "Read(//srv/shop/**)", "subsumed"),
     ],
 )
@@ -42,6 +42,37 @@ def test_the_second_rule_adds_nothing(shop, first, second, kind):
 def test_rules_that_only_look_alike(shop, rules):
     shop.write(allow=rules)
     assert overlaps(shop) == []
+
+
+@pytest.mark.parametrize(
+    ("wide", "narrow"),
+    [
+        ("Bash(sail artisan:*)", "Bash(sail artisan route:list)"),
+        ("Bash(./unknown.sh *)", "Bash(./unknown.sh lint)"),
+        ("Bash(make*)", "Bash(make lint)"),
+        ("Bash(git * main)", "Bash(git push * main)"),
+        ("mcp__notes", "mcp__notes__add"),
+        ("WebFetch", "WebFetch(domain:a.test)"),
+        ("Read(~/**)", "Read(~/docs/**)"),
+    ],
+)
+def test_a_narrow_rule_never_yields_to_a_broad_or_unknown_one(shop, wide, narrow):
+    shop.write("project", allow=[wide, narrow])
+    shop.fix()
+    assert shop.read("project")["allow"] == [wide, narrow]
+
+
+@pytest.mark.parametrize(
+    ("deny", "allow"),
+    [
+        ("mcp__*", "mcp__notes__add"),
+        ("WebFetch", "WebFetch(domain:a.test)"),
+        ("Read", "Read(~/**)"),
+    ],
+)
+def test_rules_of_other_tools_are_shadowed_too(shop, deny, allow):
+    shop.write(allow=[allow], deny=[deny])
+    assert [finding.kind for finding in shop.findings()] == ["shadowed"]
 
 
 def test_a_personal_copy_goes_and_a_shared_one_stays(shop):

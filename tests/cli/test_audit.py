@@ -83,6 +83,39 @@ def test_the_shared_file_is_narrowed_only_by_number(folder):
     assert "rm" not in path.read_text()
 
 
+def test_findings_are_picked_by_their_rules_text(folder):
+    path = settings(folder, ["Bash(rm *)", "Bash(done)"], deny=["Bash(git push:main)"])
+    run("--fix", "--except", "Bash(rm *)", "--yes")
+    run("--fix", "--only", "Bash(git push:main)", "--yes")
+    expected = {"allow": ["Bash(rm *)"], "deny": ["Bash(git push *main*)"]}
+    assert json.loads(path.read_text())["permissions"] == expected
+
+
+def test_every_rule_is_listed(folder):
+    settings(folder, ["Edit(./src/**)"])
+    assert "allow  Edit(./src/**)" in run("--all").stdout
+    (rule,) = json.loads(run("--json").stdout)["rules"]
+    assert (rule["rule"], rule["uses"], rule["last_used"]) == ("Edit(./src/**)", None, None)
+
+
+def test_a_secret_in_env_is_named_and_never_shown(folder):
+    env = {"MAX_THINKING_TOKENS": "8000", "GH_TOKEN": "${TOKEN}", "SHOP_API_KEY": SECRET}
+    text = json.dumps({"env": env, "permissions": {"allow": ["Bash(done)"]}})
+    (folder / "settings.json").write_text(text)
+    findings = json.loads(run("--json").stdout)["findings"]
+    assert [f["rule"] for f in findings if f["kind"] == "secret"] == ["env.SHOP_API_KEY"]
+    for words in ([], ["--json"], ["--all"], ["--fix", "--yes"]):
+        assert SECRET[:8] not in run(*words).output
+
+
+@pytest.mark.parametrize(("accepted_as", "left"), [("high", 0), ("medium", 0), ("low", 1)])
+def test_a_finding_stays_accepted_unless_it_got_worse(folder, accepted_as, left):
+    settings(folder, ["Bash(make *)"])
+    entry = {"rule": "Bash(make *)", "kind": "too-broad", "severity": accepted_as}
+    (folder / "settings.local.accepted.json").write_text(json.dumps({"accepted": [entry]}))
+    assert len(json.loads(run("--json").stdout)["findings"]) == left
+
+
 def test_an_accepted_finding_passes_and_a_new_one_does_not(folder):
     path = settings(folder, ["Bash(rm *)"], "settings.json")
     run("--accept", "1", "--yes")
@@ -139,8 +172,9 @@ def test_all_projects_come_from_the_history(folder, home, monkeypatch):
     [
         ("missing.json", "does not exist"),
         ("--only 1", "Add --fix"),
-        ("--fix --only 9", "no finding 9"),
-        ("--fix --only 1", "leaves finding 1 to you"),
+        ("--except 1", "Add --fix"),
+        ("--fix --only 9", "no row 9"),
+        ("--fix --only 1", "leaves Bash(done) to you"),
         ("--fix --accept 1", "--accept first"),
         ("--project . --all-projects", "only one of"),
         ("--history nowhere", "nowhere"),

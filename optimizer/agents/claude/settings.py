@@ -179,6 +179,17 @@ def parse_settings(
     return _interpret(file, line_finder(top))
 
 
+def line_at(path: str, keys: Keys) -> int:
+    """The line of the value at `keys`; 0 if the file has changed since it was read."""
+    from optimizer.agents.claude.json_spans import line_finder, locate
+
+    try:
+        with open(path, "rb") as file:
+            return line_finder(locate(settings_text(file.read())))(keys)
+    except (OSError, LookupError):
+        return 0
+
+
 def encoding_of(content: bytes) -> str:
     """The client reads UTF-8, and UTF-16 only as PowerShell writes it: little-endian, marked."""
     return "utf-16-le" if content.startswith(b"\xff\xfe") else "utf-8"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optimizer.agents.claude.rules import parse_rule
-from optimizer.audit.globs import lies_within
+from optimizer.audit.overlap import lies_within
 from optimizer.rules import RuleIndex
 
 TEXTS = [
