@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import calls, report, run, write_history
+from tests.support import calls, report, run, write_history, write_settings
 
 
 def allowed(shop):
@@ -87,3 +87,12 @@ def test_the_checklist_in_a_real_terminal(home, shop, columns):
     terminal.sendline("y")
     shows("Done")
     assert allowed(shop) == ["Bash(go vet)", "Bash(git push)"]
+
+
+def test_an_audits_number_means_the_finding_that_was_read(shop):
+    path = write_settings(shop / ".claude/settings.local.json", allow=["Bash(done)"])
+    assert run("audit", "--fix", "--only", "1", "--yes").exit_code == 2
+    run("audit")
+    write_settings(path, allow=["Bash(done)", "Bash(bash *)"])
+    run("audit", "--fix", "--only", "1", "--yes")
+    assert allowed(shop) == ["Bash(bash *)"]

@@ -53,15 +53,21 @@ class Usage:
         self._index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
         self._others = {w: Permissions([w]) for rule, w in parsed if rule.tool != "Bash"}
         self._has_read_rules = any(rule.tool == "Read" for rule, _ in parsed)
-        runs: dict[tuple[str, str, str, str], list[float]] = defaultdict(list)
+        runs: dict[tuple[str, str, str, str, tuple[str, ...]], list[float]] = defaultdict(list)
         for call in calls if parsed else ():
-            runs[call.tool, call.command, call.cwd, call.start].append(call.time)
-        started = {start: project.started_in(start) for start in {run[3] for run in runs}}
-        for (tool, target, cwd, start), times in runs.items():
+            runs[call.tool, call.command, call.cwd, call.start, call.gone].append(call.time)
+        started = {
+            (start, gone): project.standing_in_for(gone, start)
+            if gone
+            else project.started_in(start)
+            for start, gone in {run[3:] for run in runs}
+        }
+        for (tool, target, cwd, start, gone), times in runs.items():
+            there = started[start, gone]
             if tool in _SHELL_TOOLS:
-                used = self._replay(Analysis(started[start], target, cwd), len(times))
+                used = self._replay(Analysis(there, target, cwd), len(times))
             else:
-                used = self._matching_call(tool, target, started[start].as_seen_from(cwd))
+                used = self._matching_call(tool, target, there.as_seen_from(cwd))
             if tool == "Monitor":
                 used |= self._matching_call(tool, target, project.workspace)
             for written in used:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,7 +25,7 @@ from optimizer.cli.writing import write
 from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
 from optimizer.history import History
-from optimizer.picks import Picks, RowName
+from optimizer.picks import Picks, RowName, remember
 from optimizer.redact import printable
 from optimizer.report.as_json import print_json
 from optimizer.report.audit import audit_json, fix_json, print_audit, print_fix, print_left
@@ -87,22 +88,26 @@ def audit(files: tuple[str, ...], as_json: bool, fail_on: str | None, **options:
     or --accept.
     """
     _check_usage(files, options)
+    picks = Picks(options["only"] or options["accept"], options["without"])
+    picks = picks.with_last_report("audit", is_unwatched=options["yes"])
     history = History(())
     if not options["no_history"]:
         history = load_history(options["history"], options["days"])
     found = left = audit_of(_projects(files, history, options), history.calls)
     data, is_changed = audit_json(found) if as_json else {}, False
     if options["accept"]:
-        chosen = _chosen(found, Picks(only=options["accept"]))
+        chosen = _chosen(found, picks)
         changes, description = plan_acceptance(chosen), f"accepted {count(len(chosen), 'finding')}"
         is_changed = write(changes, description, options["yes"], as_json)
     elif options["fix"]:
-        data["fix"] = _fix(found, options, as_json)
+        data["fix"] = _fix(found, picks, options, as_json)
         is_changed = data["fix"]["applied"]
     elif not as_json:
         print_audit(found, same_command(_SUBJECT), options["show_all"])
     if as_json:
         print_json(data)
+    if as_json or not (options["fix"] or options["accept"]):
+        remember("audit", Picks(), _row_names(found))
     if is_changed:
         left = found.repeated_on(_projects(files, history, options))
     if options["fix"] or options["accept"]:
@@ -119,9 +124,7 @@ def _check_usage(files: Sequence[str], options: dict[str, Any]) -> None:
     if (options["only"] or options["without"]) and not options["fix"]:
         raise click.UsageError("--only and --except pick findings for --fix. Add --fix.")
     if options["accept"] and options["fix"]:
-        raise click.UsageError(
-            "Run --accept first and then --fix, as accepting renumbers findings."
-        )
+        raise click.UsageError("Give only one of --accept and --fix.")
 
 
 def _projects(files: Sequence[str], history: History, options: dict[str, Any]) -> list[Project]:
@@ -133,9 +136,19 @@ def _projects(files: Sequence[str], history: History, options: dict[str, Any]) -
 
 def _chosen(found: Audit, picks: Picks) -> list[Issue]:
     """The findings that `picks` name, by number or by rule; with no `only`, the usual ones."""
-    rows = [RowName(f.rule.text, f"{f.rule.file} {f.kind}") for f in found.findings]
     usual = [n for n, finding in enumerate(found.findings) if finding.is_fixed_by_default]
-    return [found.findings[n] for n in picks.taken(rows, usual)]
+    return [found.findings[n] for n in picks.taken(_row_names(found), usual)]
+
+
+def _row_names(found: Audit) -> list[RowName]:
+    """A rule that stands twice has the same finding twice, so the copies are counted."""
+    copies: Counter[tuple[str, ...]] = Counter()
+    names = []
+    for finding in found.findings:
+        key = (finding.rule.text, finding.rule.file, finding.rule.decision, finding.kind)
+        copies[key] += 1
+        names.append(RowName(key[0], " ".join((*key[1:], str(copies[key])))))
+    return names
 
 
 def _fixable(picked: Sequence[Issue]) -> list[Issue]:
@@ -148,11 +161,8 @@ def _fixable(picked: Sequence[Issue]) -> list[Issue]:
     return list(best.values())[::-1]
 
 
-def _fix(found: Audit, options: dict[str, Any], quiet: bool) -> dict[str, Any]:
-    picked, insist = (
-        _chosen(found, Picks(options["only"], options["without"])),
-        bool(options["only"]),
-    )
+def _fix(found: Audit, picks: Picks, options: dict[str, Any], quiet: bool) -> dict[str, Any]:
+    picked, insist = _chosen(found, picks), bool(picks.only)
     fix = plan_fix(found, _fixable(picked) if insist else picked, options["trust"], insist)
     print_fix(fix, options["trust"], stderr=quiet)
     description = f"removed {count(len(fix.removed), 'rule')} and added {len(fix.added):,}"

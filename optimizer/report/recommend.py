@@ -41,6 +41,7 @@ from optimizer.workspace.paths import native
 _MOST_LINES = 50
 """Before the snippet, unless the recommended rules alone take more."""
 _MOST_RULES = 25
+_WIDEST_STEP = 30
 _SUBJECT_LENGTH = 30
 
 # The cause and its remedy. {all} stands for the commonest subjects, {first} for the top one.
@@ -222,9 +223,11 @@ def _for_unattended(found: Recommendation, view: View) -> Iterator[Text]:
     }
     if hook.is_installed:
         del steps["permopt hook install"]
-    width = max(map(len, steps)) + 2
     for command, gain in steps.items():
-        yield plain(f"  {command:<{width}}", "bold") + Text(gain)
+        lead = plain(f"  {command:<22}  ", "bold")
+        yield from (
+            (lead, Text(f"      {gain}")) if len(lead) > _WIDEST_STEP else [lead + Text(gain)]
+        )
     yield Text()
 
 

@@ -175,7 +175,7 @@ def test_all_projects_come_from_the_history(folder, home, monkeypatch):
         ("--except 1", "Add --fix"),
         ("--fix --only 9", "no row 9"),
         ("--fix --only 1", "leaves Bash(done) to you"),
-        ("--fix --accept 1", "--accept first"),
+        ("--fix --accept 1", "only one of --accept"),
         ("--project . --all-projects", "only one of"),
         ("--history nowhere", "nowhere"),
         ("--fail-on grave", "grave"),
