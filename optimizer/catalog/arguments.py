@@ -14,9 +14,11 @@ class DynamicArg(str):
     """All that is unknown of it is a number or a hash, for which its text has a 0."""
     may_be_option = False
     may_be_several = False
+    matches: tuple[str, ...] = ()
+    """Globs for the files that it may name: `src/**/*.pyc` for `$(find src -name '*.pyc')`."""
 
     def with_text(self, text: str) -> DynamicArg:
-        """The same doubts about another text."""
+        """An argument with the text `text`, and the same flags as this one."""
         other = DynamicArg(text)
         other.__dict__.update(self.__dict__)
         return other
@@ -34,11 +36,13 @@ def dynamic_arg(
     is_id: bool = False,
     may_be_option: bool = False,
     may_be_several: bool = False,
+    matches: tuple[str, ...] = (),
 ) -> DynamicArg:
     """A `DynamicArg` argument with the given doubts."""
     argument = DynamicArg(text)
     argument.is_glob, argument.is_listed, argument.is_id = is_glob, is_listed, is_id
     argument.may_be_option, argument.may_be_several = may_be_option, may_be_several
+    argument.matches = matches
     return argument
 
 

@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
     Printed = Literal["", "arguments", "input", "lines", "names", "ids", "folder", "temporary"]
     Trait = Literal[
-        "searches", "follows-links", "makes-links", "obeys-repository", "runs-modules", "builds"
+        "searches",
+        "follows-links",
+        "makes-links",
+        "obeys-repository",
+        "runs-modules",
+        "builds",
+        "finds",
+        "windows-shell",
     ]
 
 Table = dict[str, Any]
@@ -68,7 +75,7 @@ class Hazard(_Fields):
     value = operand = argument = pattern = ""
     min_operands, max_operands, skip_last = 0, sys.maxsize, False
     takes = fact = reason = safer = shortest = ""
-    program_fence = shared = downloads = by_value = False
+    program_fence = shared = downloads = by_value = deletes_matches = False
 
     def __init__(self, owner: Entry, name: str, table: Table) -> None:
         self._take(table)
@@ -104,11 +111,12 @@ class Entry(_Fields):
     input: Literal["", "shell", "arguments"] = ""
     prints: Printed = ""
     remote = strict = before_subcommand = in_project = elsewhere = False
-    script_on_stdin = feeds = all_packages = tidies = passes_arguments = False
+    script_on_stdin = feeds = all_packages = tidies = passes_arguments = restores = False
     style = frozenset(("bundle", "abbreviate"))
     traits: frozenset[Trait] = frozenset()
     aliases = help = version = without = ecosystem = every_package = frozenset[str]()
-    parse_only = modes = searches_with = prints_unless = names_with = plugins_in = frozenset[str]()
+    parse_only = modes = searches_with = prints_unless = names_with = frozenset[str]()
+    plugins_in = keeps_with = encoded_with = frozenset[str]()
 
     def __init__(self, name: str, node: Node, parent: Entry | None = None) -> None:
         passed_on = (

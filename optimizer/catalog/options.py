@@ -154,7 +154,8 @@ class Invocation:
             return
         is_long = word[1] == "-"
         names, is_exact = _long_names(entry, written)
-        if is_exact or (names and is_long):
+        # PowerShell abbreviates options with one dash too, as in `-Rec`.
+        if is_exact or (names and (is_long or entry.style >= {"one-dash", "any-case"})):
             for name in names:
                 self._add(name, value, position, is_exact, takes_next=name is names[-1])
         elif is_long or "bundle" not in entry.style:

@@ -34,7 +34,7 @@ ENTRY_KEYS: dict[str, Kind] = {
     **dict.fromkeys(("manual", "aliases", "means", "include", "without", "help", "version"), str),
     **dict.fromkeys(("language", "script_flag", "parse_only", "task", "ecosystem", "runs"), str),
     **dict.fromkeys(("remote", "strict", "before_subcommand", "in_project", "elsewhere"), bool),
-    **dict.fromkeys(("script_on_stdin", "feeds", "all_packages", "tidies"), bool),
+    **dict.fromkeys(("script_on_stdin", "feeds", "all_packages", "tidies", "restores"), bool),
     "passes_arguments": bool,
     "style": ("exact", "bundle", "abbreviate", "one-dash", "any-case", "dashless", "ordered"),
     "operands": (*_OPERAND_ROLES, *(f"{role}..." for role in _OPERAND_ROLES)),
@@ -43,8 +43,10 @@ ENTRY_KEYS: dict[str, Kind] = {
     "input": ("shell", "arguments"),
     "prints": ("arguments", "input", "lines", "names", "ids", "folder", "temporary"),
     **dict.fromkeys(("prints_unless", "names_with", "modes", "searches_with"), str),
+    **dict.fromkeys(("keeps_with", "encoded_with"), str),
     "traits": (
         "searches", "follows-links", "makes-links", "obeys-repository", "runs-modules", "builds",
+        "finds", "windows-shell",
     ),
     "hazards": dict,
     "examples": dict,
@@ -57,7 +59,7 @@ _HAZARD_KEYS: dict[str, Kind] = {
     "takes": ("text", "attached", "shell", "command", *PATH_ROLES),
     "place": tuple(Place),
     "not_place": tuple(Place),
-    **dict.fromkeys(("skip_last", "program_fence", "downloads", "by_value"), bool),
+    **dict.fromkeys("skip_last program_fence downloads by_value deletes_matches".split(), bool),
     "fence": list,
 }
 _CONDITIONS = ("options", "unless", "operand", "argument", "place", "min_operands", "max_operands")

@@ -83,7 +83,7 @@ class AllowedPaths:
         )
 
     def _may_run_there(self, segment: Segment) -> bool:
-        """Git runs what a repository's config says, and a check runs the code that it finds."""
+        """Whether its folder is trusted. That matters for git and checks, which run local code."""
         folders, resolver = segment.folders, self._resolver
         if any(has_trait(layer, "obeys-repository") for layer in segment.layers):
             others = [folder for folder in folders if not self._is_added(folder)]

@@ -37,6 +37,8 @@ class Classifier:
         self.step_folders: list[str] = []
         self.graded_steps: set[Hashable] = set()
         self.manifests: dict[Hashable, object] = {}
+        self.written: dict[str, list[str]] = {}
+        self.loop_depth = 0
         self._segments: list[Segment] = []
         self._seen = {} if memory is None else memory
         self.budget = Budget()
@@ -92,7 +94,7 @@ class Classifier:
             self._segments = outer
 
     def _restart(self) -> list[Segment]:
-        self._segments, self.budget = [], Budget()
+        self._segments, self.budget, self.written, self.loop_depth = [], Budget(), {}, 0
         return self._segments
 
     def _text(
@@ -114,7 +116,7 @@ class Classifier:
             self._as_meant(text, start)
 
     def _as_meant(self, text: str, state: ShellState) -> None:
-        """Report what is red only without the marks of a Windows editor, which some shells skip."""
+        """Grade `text` again without carriage returns and a byte order mark, as Git Bash does."""
         meant = self.nested(text.lstrip("\ufeff").replace("\r", ""), state)
         as_written = max(_worst(self._segments), Grade.REVIEW)
         self._segments += [segment for segment in meant if segment.grade > as_written]
@@ -139,8 +141,8 @@ class Classifier:
         if len(script) == 1:
             return self._pipeline(script[0], state, stdin)
         start, joiner, skipped = len(self._segments), "", None
-        stdin, origin = shared(stdin), state.folders
-        for pipeline in script:
+        stdin, origin, left = shared(stdin), state.folders, state.left
+        for index, pipeline in enumerate(script):
             if joiner == "||" and skipped:
                 state.merge(skipped)
             before = state.copy() if joiner in ("&&", "||") else None
@@ -153,8 +155,9 @@ class Classifier:
                 state.merge(skipped)
             joiner = pipeline.ending
             if state.folders is not origin and (joiner != "&&" or "!" in pipeline.keywords):
-                variables.allow_for_failed_cd(state, origin, self.workspace)
-                origin = state.folders
+                if not _exits_on_failure(script, index):
+                    variables.allow_for_failed_cd(state, origin, left, self.workspace)
+                origin, left = state.folders, state.left
             skipped = skipped if joiner in ("&&", "||") else None
         return Mixed(self._segments[start:], stdin)
 
@@ -172,7 +175,7 @@ class Classifier:
         if isinstance(node, Block):
             return self._block(node, state, stdin)
         key = (node.text, state.folders, state.aim)
-        if seen := self._seen.get(key):
+        if not self.written and (seen := self._seen.get(key)):
             segment, part = seen
             part.shell = self  # Working out its output counts against this command's budget.
         else:
@@ -228,6 +231,10 @@ class Classifier:
             programs.run(part, with_dashed_files(part, words))
         if before:
             part.state.forget_changes(before)
+        if part.filled or self.written:
+            from optimizer.risk.losses import follow_files
+
+            follow_files(part)
         if before or (command.redirects and any(map(diverts_output, command.redirects))):
             part.printer = None
         if part.accesses:
@@ -273,7 +280,9 @@ class Classifier:
         if block.kind == "group" and not part.accesses:
             return self._script(block.bodies[0], state, shared(part.stdin))
         if block.kind in _LOOPS:
+            self.loop_depth += 1
             self._loop(block, state, shared(part.stdin))
+            self.loop_depth -= 1
         else:
             self._branches(block, state, shared(part.stdin))
         return Mixed(self._segments[start:], part.stdin)
@@ -297,6 +306,15 @@ class Classifier:
             if not state.forget_changes(before):
                 return
             del self._segments[start:]
+
+
+def _exits_on_failure(script: Script, index: int) -> bool:
+    """Whether the pipeline at `index` is followed by `|| exit`."""
+    if script[index].ending != "||" or script[index].keywords or index + 1 == len(script):
+        return False
+    following = script[index + 1]
+    texts = [stage.text for stage in following.stages]
+    return following.ending != "&" and texts in (["exit"], ["exit 1"])
 
 
 def _worst(segments: list[Segment]) -> Grade:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Hashable
 
 from optimizer.catalog import Catalog, Effect, Grade
@@ -11,12 +13,13 @@ from optimizer.light_typing import NamedTuple, Protocol
 from optimizer.risk.state import Budget, ShellState, Values
 from optimizer.risk.verdict import Access, Finding, Layer, Segment, grade_of
 from optimizer.workspace import Workspace
-from optimizer.workspace.paths import names_in, resolve
+from optimizer.workspace.paths import names_in, native, resolve
 from optimizer.workspace.places import Place, places_of
 
 UNKNOWN_PLACE = frozenset([Place.UNKNOWN])
 _EARLIER_FOLDERS = ("~+", "~-", *(f"~{digit}" for digit in range(10)))
 _ANY_DEEP_FOLDER = "/a/b/c/d/e/f"
+_FROM_THE_TOP = r"\\\\?[\w.$ -]{3,}\\[\w.$]"
 _DOES_NOTHING = Finding("shell.syntax", Grade.READ, (Effect.PURE,), "runs no program")
 
 
@@ -59,6 +62,9 @@ class Shell(Protocol):
     """The folder of each step of a project script that is being graded, innermost last."""
     graded_steps: set[Hashable]
     manifests: dict[Hashable, object]
+    written: dict[str, list[str]]
+    """What the call has put into files so far, by path."""
+    loop_depth: int
 
     def nested(self, text: str, state: ShellState, stdin: Stream | None = None) -> list[Segment]:
         """The segments of shell text that a command runs."""
@@ -75,6 +81,8 @@ class SegmentBuilder:
         self.folders = state.folders
         self.aim = state.aim
         """What its variables and wrappers point it at, such as production."""
+        self.filled: dict[str, bool] = {}
+        """The files that its output goes to, each with whether it is emptied first."""
         self.depth = 0
         """How many programs deep the grading is: 2 for the `rm` of `sudo rm`."""
         self.printer: Invocation | None = None
@@ -114,7 +122,8 @@ class SegmentBuilder:
         self.shell.budget.spend(words=len(paths), characters=len("".join(paths)))
         if isinstance(argument, QuotedTilde):
             return (*paths, *self.paths(f"./{argument}"))
-        if "\\" in argument[1:] and argument[0] != "\\":  # On Windows, it separates names.
+        # On Windows, a backslash separates names. `\bword` is more likely a pattern.
+        if "\\" in argument[1:] and (argument[0] != "\\" or re.match(_FROM_THE_TOP, argument)):
             return (*paths, *self.paths(argument.replace("\\", "/")))
         return tuple(paths)
 
@@ -138,14 +147,38 @@ class SegmentBuilder:
                 known["dashed", folder] = any(name[0] == "-" for name in names_in(folder))
         return any(known["dashed", folder] for folder in self.folders)
 
+    def is_tracked(self, path: str) -> bool:
+        """Whether `path` exists, and git tracks it or a file below it."""
+        from optimizer.workspace.project import is_tracked
+
+        known = self.shell.manifests
+        if ("tracked", path) not in known:
+            known["tracked", path] = os.path.lexists(native(path)) and is_tracked(path)
+        return bool(known["tracked", path])
+
     def run_text(self, text: str, stdin: Stream | None) -> None:
         """Take in what a new shell does with `text`, given `stdin`."""
-        home = {"HOME": self._state.variables.get("HOME", ())}
-        self.is_self_contained = False
-        for segment in self.shell.nested(text, ShellState(home, self.folders, self.aim), stdin):
+        for segment in self.shell.nested(text, self._new_shell(), stdin):
             self.findings += segment.findings
             self.accesses += segment.accesses
             self.layers += [layer._replace(length=0) for layer in segment.layers]
+
+    def take_harm_in(self, text: str) -> None:
+        """Report what is destructive in shell text that the command probably runs.
+
+        That is a guess, so it is asked about and never refused.
+        """
+        for segment in self.shell.nested(text, self._new_shell()):
+            self.findings += [
+                finding._replace(grade=Grade.DESTRUCTIVE, paths=segment.changed_by(finding))
+                for finding in segment.findings
+                if finding.grade >= Grade.DESTRUCTIVE and not segment.is_cleaner(finding)
+            ]
+
+    def _new_shell(self) -> ShellState:
+        state = ShellState({"HOME": self.state.variables.get("HOME", ())}, self.folders, self.aim)
+        state.left = self.state.left
+        return state
 
     def segment(self, text: str) -> Segment:
         """The finished record of the command `text`."""

@@ -58,14 +58,22 @@ _GRADES: dict[str, tuple[tuple[Place, Grade, str], ...]] = {
 PATH_ROLES = frozenset((*_GRADES, *_OUTPUT_ROLES))
 
 
-def access(part: SegmentBuilder, role: str, argument: str, identifier: str = "") -> None:
-    """Record that the command uses the path `argument`, and grade that."""
+def access(
+    part: SegmentBuilder, role: str, argument: str, identifier: str = "", *, keeps: bool = False
+) -> None:
+    """Record and grade a use of the path `argument`. Appending `keeps` what a file held."""
     is_pipe = (
         isinstance(argument, DynamicArg) and argument[:2] in ("<(", ">(") and argument[-1] == ")"
     )
     if (is_pipe or argument == "-") and role != "delete":
         return
-    for found in part.locate(role, argument):
+    if role == "delete":
+        from optimizer.risk import losses
+
+        located = losses.deleted_by(part, argument)
+    else:
+        located = part.locate(role, argument)
+    for found in located:
         if role == "write" and found.path in _STDIN:  # That opens whichever file the input is.
             found = found._replace(places=UNKNOWN_PLACE)
         part.accesses.append(found)
@@ -75,6 +83,10 @@ def access(part: SegmentBuilder, role: str, argument: str, identifier: str = "")
             finding = _finding(found, argument, identifier)
         if finding:
             part.findings.append(finding)
+        if role in ("write", "delete") and Place.NULL not in found.places:
+            from optimizer.risk import losses
+
+            losses.note_loss(part, found, argument, keeps)
 
 
 def _finding(found: Access, written: str, identifier: str) -> Finding | None:
@@ -129,7 +141,7 @@ def _grade(part: SegmentBuilder, found: Access) -> tuple[Grade, str]:
         return Grade.DESTRUCTIVE if is_emptied else Grade.RISKY, "outside the project"
     exists = os.path.lexists(native(path))
     if places.isdisjoint(_NEVER_OUTPUT) and _is_named_as_output(part, found):
-        if not (exists and _is_tracked(part, path)):
+        if not (exists and part.is_tracked(path)):
             return Grade.CHECK, "which is build output"
         return unsafe, "which git tracks"
     if not exists:
@@ -137,7 +149,7 @@ def _grade(part: SegmentBuilder, found: Access) -> tuple[Grade, str]:
         return (Grade.CHECK, "a new file") if is_new else (unsafe, "which is not build output")
     if not is_emptied and os.path.isdir(native(path)):
         return Grade.REVIEW, "a folder that is not build output"
-    if not is_emptied and _is_compiled(path) and not _is_tracked(part, path):
+    if not is_emptied and _is_compiled(path) and not part.is_tracked(path):
         return Grade.CHECK, "which is build output"
     return Grade.DESTRUCTIVE, "which is not build output"
 
@@ -162,12 +174,3 @@ def _is_compiled(path: str) -> bool:
             return os.access(native(path), os.X_OK) and b"\0" in file.read(64)
     except OSError:
         return False
-
-
-def _is_tracked(part: SegmentBuilder, path: str) -> bool:
-    from optimizer.workspace.project import is_tracked
-
-    known = part.shell.manifests
-    if (is_tracked, path) not in known:
-        known[is_tracked, path] = is_tracked(path)
-    return bool(known[is_tracked, path])

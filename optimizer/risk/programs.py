@@ -9,11 +9,10 @@ from optimizer.catalog.arguments import DynamicArg, is_unknown
 from optimizer.catalog.grades import effects_of
 from optimizer.catalog.options import Invocation, Option
 from optimizer.risk import aims, streams, variables
-from optimizer.risk.hazards import could_hide_hazard, finding_of, triggers
-from optimizer.risk.identity import look_up
+from optimizer.risk.matching import could_hide_hazard, finding_of, look_up, triggers
 from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.paths import PATH_ROLES, access
-from optimizer.risk.state import ShellState, bounded
+from optimizer.risk.state import bounded
 from optimizer.risk.verdict import (
     Finding,
     FindingKind,
@@ -40,6 +39,7 @@ def run(part: SegmentBuilder, words: Sequence[str], ecosystem: str = "") -> None
                 "limit.wrappers", "has too many wrappers to see through", FindingKind.UNREAD
             )
         )
+        _look_behind(part, list(words[-_WRAPPER_WORDS:]))
         return
     first_finding = len(part.findings)
     if part.has_download and streams.is_fetched(part, words[0]):
@@ -66,19 +66,16 @@ def run(part: SegmentBuilder, words: Sequence[str], ecosystem: str = "") -> None
 def _look_behind(part: SegmentBuilder, arguments: list[str]) -> None:
     """An unknown program may be a wrapper: `with-env test dropdb shop` is as bad as its end."""
     catalog = part.shell.catalog
+    command_options = catalog.conventions["programs"]["command_options"]
     for index, word in enumerate(arguments[:_WRAPPER_WORDS]):
+        if index and " " in word and arguments[index - 1] in command_options.split():
+            part.take_harm_in(word)
         # A lone last word, such as `reboot`, is more likely a subcommand than a program.
         is_command = index + 1 < len(arguments) or arguments[index - 1 : index] == ["--"]
         if is_command and not isinstance(word, DynamicArg) and catalog.entry(word):
             import shlex
 
-            state = ShellState({}, part.folders)
-            for segment in part.shell.nested(shlex.join(arguments[index:]), state):
-                part.findings += [
-                    finding._replace(grade=Grade.DESTRUCTIVE)  # A guess is never refused outright.
-                    for finding in segment.findings
-                    if finding.grade >= Grade.DESTRUCTIVE and not segment.is_tidying(finding)
-                ]
+            part.take_harm_in(shlex.join(arguments[index:]))
 
 
 def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: int) -> Layer:
@@ -121,7 +118,7 @@ def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: 
 
 
 def _note_aim(part: SegmentBuilder, invocation: Invocation, findings: list[Finding]) -> None:
-    """A wrapper or a script hands its aim on, as `dotenv -e .env.prod` does. A check has it."""
+    """Remember a wrapper's target, as in `dotenv -e .env.prod`, and grade a check against it."""
     if invocation.rest or invocation.entry.runs_tasks:
         part.aim = part.aim or next(filter(None, aims.aims_in(part, invocation)), "")
     is_check = any(f.grade is Grade.CHECK and f.kind is FindingKind.CATALOG for f in findings)
@@ -139,7 +136,7 @@ def _is_tool_call(part: SegmentBuilder, invocation: Invocation) -> bool:
 
 
 def _keep_to_project(part: SegmentBuilder, entry: Entry) -> None:
-    """A check or an edit is trusted in this project, not in any folder."""
+    """Raise a check or an edit to review where it runs outside the project."""
     if entry.changes_its_operands:
         return  # Its paths are graded, wherever it runs.
     is_inside = all(Place.PROJECT in found.places for found in part.locate("name", "."))
@@ -206,6 +203,11 @@ def _run_hazards(
         before = len(part.findings)
         if hazard.has_grade:
             part.findings.append(finding_of(hazard))
+        if hazard.deletes_matches:
+            from optimizer.risk.losses import deleted_by
+
+            paths = tuple(deleted_by(part, streams.found_files(part, invocation)))
+            part.findings[-1] = part.findings[-1]._replace(paths=paths)
         for option in given:
             _run_value(part, hazard, option, invocation)
         if len(part.findings) > before:
@@ -234,9 +236,17 @@ def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
         from optimizer.risk.scripts import run_scripts
 
         run_scripts(part, invocation)
+    if "windows-shell" in entry.traits:
+        from optimizer.risk.windows import run_windows_shell
+
+        run_windows_shell(part, invocation)
+    if entry.restores or "write" in invocation.operand_roles:
+        from optimizer.risk.losses import note_operands
+
+        note_operands(part, invocation)
     for role, operand in zip(invocation.operand_roles, operands, strict=False):
         if role in PATH_ROLES:
-            access(part, role, operand)
+            access(part, role, operand, keeps=invocation.has(entry.keeps_with))
         elif role == "pattern" and isinstance(operand, DynamicArg) and operand.may_be_several:
             access(part, "read", operand)  # All but its first word would be files.
     if entry.runs_tasks:

@@ -31,7 +31,7 @@ def fragments(text: str) -> Iterator[tuple[Script, bool]]:
 
 
 def short_of_critical(segment: Segment) -> Segment:
-    """Critical is denied outright, which a guess does not justify."""
+    """`segment`, at most destructive: the guard asks about a guess, and never refuses it."""
     findings = tuple(f._replace(grade=min(f.grade, Grade.DESTRUCTIVE)) for f in segment.findings)
     return segment._replace(grade=findings[0].grade, findings=findings)
 

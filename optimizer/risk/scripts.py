@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import DynamicArg, is_unknown
 from optimizer.catalog.options import Invocation
-from optimizer.risk.hazards import finding_of
-from optimizer.risk.identity import is_tool_folder
 from optimizer.risk.languages import facts_about
+from optimizer.risk.matching import finding_of, is_tool_folder
 from optimizer.risk.part import Given, SegmentBuilder, Stream
 from optimizer.risk.streams import is_fetched
 from optimizer.risk.verdict import Finding, at_run_time, program_file, review_finding
@@ -67,6 +66,10 @@ def _run_script(
     else:
         part.shell.budget.spend(characters=4 * len(script))
         _report(part, invocation, facts_about(entry, script))
+        if entry.language == "code":
+            from optimizer.risk.inline import read_code
+
+            read_code(part, entry, script)
 
 
 def _run_input(part: SegmentBuilder, invocation: Invocation) -> None:

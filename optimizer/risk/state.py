@@ -13,7 +13,7 @@ Values = tuple[str, ...]
 class ShellState:
     """Variables that were set in the text, and the folders in which the shell may be."""
 
-    __slots__ = ("aim", "assigned", "folders", "variables")
+    __slots__ = ("aim", "assigned", "folders", "left", "variables")
 
     def __init__(self, variables: dict[str, Values], folders: Values, aim: str = "") -> None:
         self.variables = variables
@@ -22,6 +22,8 @@ class ShellState:
         """What exported variables point a check at, such as production."""
         self.assigned: frozenset[str] = frozenset()
         """The variables that surely no longer hold their value from the environment."""
+        self.left: Values = ()
+        """Folders of the project in which the shell still is if a `cd` failed."""
 
     @staticmethod
     def fresh(home: str, folder: str, aim: str = "") -> ShellState:
@@ -36,12 +38,14 @@ class ShellState:
     def copy(self) -> ShellState:
         """A state that can change apart from this one."""
         other = ShellState(dict(self.variables), self.folders, self.aim)
-        other.assigned = self.assigned
+        other.assigned, other.left = self.assigned, self.left
         return other
 
     def merge(self, other: ShellState) -> None:
         """Allow for the shell being in either state."""
         self.aim, self.assigned = self.aim or other.aim, self.assigned & other.assigned
+        if self.left is not other.left:
+            self.may_be_left_in(other.left)
         if self.folders is not other.folders:
             self.folders = _either(self.folders, other.folders)
         for name in self.variables.keys() | other.variables.keys():
@@ -49,8 +53,12 @@ class ShellState:
             if ours is not theirs:
                 self.variables[name] = _either(ours, theirs)
 
+    def may_be_left_in(self, folders: Values) -> None:
+        """Add to `left`. Of too many, those nearest to the top hold the most."""
+        self.left = tuple(sorted(dict.fromkeys(self.left + folders), key=len)[:MAX_VALUES])
+
     def forget_changes(self, before: ShellState) -> bool:
-        """Give up on whatever differs from `before`, and say whether anything known did."""
+        """Mark as unknown what has changed since `before`. True if that forgot a known value."""
         changed = [n for n, v in before.variables.items() if v and self.variables.get(n) is not v]
         moved = bool(before.folders) and self.folders is not before.folders
         self.variables = before.variables | dict.fromkeys(changed, ())

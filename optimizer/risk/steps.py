@@ -16,7 +16,7 @@ from optimizer.tasks import Step
 from optimizer.workspace.paths import native, resolve
 from optimizer.workspace.places import Place
 
-# These doubts are about what an agent could slip in, and a script's author has settled them.
+# These matter in a command that an agent wrote. In a project script, they are the author's choice.
 _SETTLED = (
     FindingKind.VARIABLE_SET,
     FindingKind.COMPUTED,
@@ -74,6 +74,7 @@ class Steps:
         for segment in self._segments(step, aim):
             for finding in self._harm_in(segment, step):
                 reason = f"its {step.name} step runs {segment.text}: {finding.reason}"
+                finding = finding._replace(paths=segment.changed_by(finding))
                 told = finding if finding.step else finding._replace(reason=reason, step=step.name)
                 self._part.findings.append(told)
 
@@ -132,7 +133,7 @@ class Steps:
     def _harm_in_unseen_code(
         self, segment: Segment, finding: Finding, step: Step
     ) -> Iterator[Finding]:
-        """Read a shell script. Of any other code, only its words can be seen."""
+        """Grade a step that runs a file: a shell script by its text, other code by its name."""
         catalog = self._shell.catalog
         program, *arguments = segment.layers[-1].plain.split() if segment.layers else [""]
         if program in self._functions or has_word(catalog, [program], "starters"):
@@ -188,7 +189,7 @@ def has_word(catalog: Catalog, words: Sequence[str], key: str) -> bool:
 
 
 def _is_settled(finding: Finding, segment: Segment, runs_unseen_code: bool) -> bool:
-    """Whether a finding above check is nothing to hold against a step."""
+    """Whether a finding is only a doubt about text that the script's author wrote on purpose."""
     if finding.grade > Grade.REVIEW or finding.step:
         return False
     invocation = segment.layers[-1].invocation if segment.layers else None

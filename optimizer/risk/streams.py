@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from optimizer.catalog.options import Invocation
 from optimizer.risk.part import Given, SegmentBuilder, Stream
 from optimizer.risk.paths import access
 from optimizer.risk.variables import NUMBER, assign
-from optimizer.risk.verdict import Finding, FindingKind, Segment, review_finding
+from optimizer.risk.verdict import NEW_TEMPORARY_PATH, Finding, FindingKind, Segment, review_finding
 from optimizer.risk.words import Known, readings
 from optimizer.shell import Redirect
 from optimizer.workspace.places import Place
@@ -24,7 +25,8 @@ DOWNLOADED = Finding(
     "download it to a file, read it, then run it",
 )
 _ANYTHING = dynamic_arg("(input)", may_be_option=True, may_be_several=True)
-_NAMES = dynamic_arg("(file names)", is_listed=True, may_be_several=True)
+_FIND_ACTIONS = ("-delete", "-exec", "-ok", "-print")
+_NAMES = "(file names)"
 
 
 class Output:
@@ -38,7 +40,7 @@ class Output:
     @cached_property
     def value(self) -> str | None:
         printer = self._part.printer
-        return _printed(self._part, printer, self._stdin) if printer else None
+        return printed(self._part, printer, self._stdin) if printer else None
 
     @cached_property
     def is_download(self) -> bool:
@@ -47,6 +49,12 @@ class Output:
     @property
     def is_from_check(self) -> bool:
         return prints_check_output(self._part, self._stdin)
+
+    @property
+    def files_read(self) -> list[str]:
+        """The files that the command reads, and those before it in its pipeline."""
+        earlier = self._stdin.files_read if isinstance(self._stdin, Output) else []
+        return earlier + [each.path for each in self._part.accesses if each.role == "read"]
 
 
 class Mixed:
@@ -66,10 +74,13 @@ class Mixed:
 
 
 def shared(stream: Stream | None) -> Stream | None:
-    """The input of several commands, none of which can count on getting all of it."""
+    """`stream` as the input of several commands. Each may get only a part of its text."""
     if stream is None:
         return None
-    value = None if stream.value is None else _ANYTHING.with_text(stream.value)
+    value = stream.value
+    if value is not None:
+        matches = value.matches if isinstance(value, DynamicArg) else ()
+        value = dynamic_arg(value, may_be_option=True, may_be_several=True, matches=matches)
     return Given(value, stream.is_download, stream.is_pipe)
 
 
@@ -96,7 +107,7 @@ def _is_download(findings: list[Finding], stdin: Stream | None) -> bool:
     return fetches or bool(stdin and stdin.is_download)
 
 
-def _printed(part: SegmentBuilder, invocation: Invocation, stdin: Stream | None) -> str | None:
+def printed(part: SegmentBuilder, invocation: Invocation, stdin: Stream | None) -> str | None:
     """What a command prints, where its entry's `prints` key and its arguments tell."""
     kind, arguments = invocation.entry.prints, invocation.arguments
     if invocation.has(invocation.entry.names_with):
@@ -110,19 +121,31 @@ def _printed(part: SegmentBuilder, invocation: Invocation, stdin: Stream | None)
             return text
         # `echo` prints the options that it does not know, and `printf` may print none of its text.
         unknown = [o.name for o in invocation.options if o.name.strip("-neE")]
+        if invocation.operands[:1] == ["%s\\n"]:
+            text = "\n".join(invocation.operands[1:])
         text = " ".join((*unknown, text)).strip().replace("\\n", "\n")
         return _ANYTHING.with_text(text) if text else None
     if kind == "input" or (kind == "lines" and not part.accesses):
         value = stdin.value if stdin else None
-        passes = not arguments if kind == "input" else value is _NAMES
+        passes = not arguments if kind == "input" else _is_listing(value)
         return value if passes else None
     if kind == "names":
-        return _NAMES if _stays_in_project(part, arguments) and not part.has_dashed_file() else None
+        is_listed = _stays_in_project(part, arguments) and not part.has_dashed_file()
+        matches = matches_of(invocation)
+        if not (is_listed or matches):
+            return None
+        return dynamic_arg(
+            _NAMES,
+            is_listed=is_listed,
+            may_be_option=not is_listed,
+            may_be_several=True,
+            matches=matches,
+        )
     if kind == "folder":
         return part.folders[0] if len(part.folders) == 1 else None
     if kind == "temporary":
         is_default = not invocation.operands and all(o.role == "flag" for o in invocation.options)
-        return "/tmp/tmp.XXXXXX" if is_default else None
+        return NEW_TEMPORARY_PATH if is_default else None
     return NUMBER if kind == "ids" else None
 
 
@@ -130,7 +153,50 @@ def found_files(part: SegmentBuilder, invocation: Invocation) -> DynamicArg:
     """What `{}` stands for in `find -exec`: paths, which never start with a dash."""
     commands = {id(word) for option in invocation.options for word in option.command}
     own = [word for word in invocation.arguments if id(word) not in commands]
-    return dynamic_arg("{}", is_listed=_stays_in_project(part, own), may_be_several=True)
+    is_listed, matches = _stays_in_project(part, own), matches_of(invocation)
+    return dynamic_arg("{}", is_listed=is_listed, may_be_several=True, matches=matches)
+
+
+def matches_of(invocation: Invocation) -> tuple[str, ...]:
+    """Globs that cover all that find, or `ls *.log`, comes up with. Empty if that is unknown.
+
+    `src -name '*.o' -o -type f ! -name '*.c'` gives `src/**/*.o` and `src/**/*`.
+    """
+    arguments = invocation.arguments
+    if any(map(is_unknown, arguments)):
+        return ()
+    if "finds" not in invocation.entry.traits:
+        are_globs = all(isinstance(word, DynamicArg) for word in invocation.operands)
+        return tuple(invocation.operands) if are_globs else ()
+    starts = list(itertools.takewhile(lambda word: word[:1] not in "-(!", arguments))
+    tests = arguments[len(starts) :]
+    if not set(tests).isdisjoint(("-L", "-H", "-P", "-E", "-follow", "-files0-from", ",")):
+        return ()
+    actions = [o for o in invocation.options if o.name.startswith(_FIND_ACTIONS)]
+    end = actions[0].position if actions else len(arguments)
+    if "-o" in arguments[end:] or "-or" in arguments[end:]:
+        return ()
+    names = [""]
+    for index in range(len(starts), end):
+        before, word, after = arguments[index - 1], arguments[index], arguments[index + 1 : end]
+        is_negated = index > 0 and before in ("!", "-not")
+        if word == "(" and is_negated:
+            return ()
+        if word in ("-o", "-or"):
+            # What is only pruned is passed over by the action.
+            names[-1:] = [""] if actions and before == "-prune" else [names[-1], ""]
+        elif word in ("-name", "-iname", "-path") and after and not is_negated:
+            names[-1] = names[-1] or after[0].removeprefix("./").removeprefix("*/")
+    return tuple(f"{start}/**/{name or '*'}" for start in starts or ["."] for name in names)
+
+
+def _is_listing(value: str | None) -> bool:
+    """Whether it stands for the names of files that a command prints."""
+    return (
+        isinstance(value, DynamicArg)
+        and value == _NAMES
+        and (value.is_listed or bool(value.matches))
+    )
 
 
 def with_input(part: SegmentBuilder, invocation: Invocation) -> list[str]:
@@ -138,10 +204,10 @@ def with_input(part: SegmentBuilder, invocation: Invocation) -> list[str]:
     words = invocation.rest
     value = part.stdin.value if part.stdin else ""
     marks = [o.value or "{}" for o in invocation.options if o.role == "placeholder"]
-    if part.accesses or value is None or (is_unknown(value) and value is not _NAMES):
+    if part.accesses or value is None or (is_unknown(value) and not _is_listing(value)):
         fed: list[str] = [_ANYTHING]
-    elif value is _NAMES or not value:
-        fed = [_NAMES if value else dynamic_arg("(input)", is_listed=True)]
+    elif _is_listing(value) or not value:
+        fed = [value or dynamic_arg("(input)", is_listed=True)]
     elif invocation.options or {"'", '"', "\\"} & {*value}:
         fed = [_ANYTHING.with_text(word) for word in value.split()] or [_ANYTHING]
     else:
@@ -223,9 +289,12 @@ def redirect(part: SegmentBuilder, each: Redirect, known: Known) -> None:
         part.stdin = Given(None, part.has_download, is_pipe=False)
     # A file that is opened as output can be opened again for writing, as /dev/stdout.
     role = "read" if operator in ("<", "<&") and each.descriptor not in ("1", "2") else "write"
+    keeps = operator.endswith(">>") or operator.startswith("<")
     for paths in readings([target], known, part.shell.budget):
         for path in paths:
-            access(part, role, "./-" if path == "-" else path)
+            access(part, role, "./-" if path == "-" else path, keeps=keeps)
+            if role == "write" and not path.startswith("/dev/"):
+                part.filled |= dict.fromkeys(part.paths(path), not keeps)
             if "/dev/tcp/" in path or "/dev/udp/" in path:
                 part.findings.append(
                     review_finding("shell.socket", f"opens a connection to {path}")

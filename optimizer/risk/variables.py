@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 from optimizer.catalog import Effect, Grade
-from optimizer.catalog.arguments import dynamic_arg, is_unknown, tail_of
+from optimizer.catalog.arguments import DynamicArg, dynamic_arg, is_unknown, tail_of
 from optimizer.catalog.options import Invocation
 from optimizer.risk.aims import aim_of
 from optimizer.risk.part import SegmentBuilder
@@ -17,6 +17,7 @@ from optimizer.shell import Block, Command, Word
 from optimizer.shell.syntax import NAME
 from optimizer.wildcards import matches
 from optimizer.workspace import Workspace
+from optimizer.workspace.paths import resolve
 from optimizer.workspace.places import Place, places_of
 
 _NUMERIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
@@ -215,6 +216,9 @@ def change_state(part: SegmentBuilder, invocation: Invocation) -> None:
         if role == "assign" and not equals:
             expose(part, name)  # zsh prints it.
         values = (value,) if is_certain and equals and role != "variable" else ()
+        line = part.stdin.value if role == "variable" and part.stdin else None
+        if isinstance(line, DynamicArg) and line.matches:  # As in `find … | while read file`.
+            values = (dynamic_arg(f"${name}", may_be_option=True, matches=line.matches),)
         assigned = part.state.assigned
         assign(part, name, values)
         if role != "variable" and not values:
@@ -224,13 +228,17 @@ def change_state(part: SegmentBuilder, invocation: Invocation) -> None:
             part.state.aim = part.aim
 
 
-def allow_for_failed_cd(state: ShellState, origin: Values, workspace: Workspace) -> None:
-    """After `cd x;` the shell may not have moved. Within the project, that changes no grade."""
+def allow_for_failed_cd(
+    state: ShellState, origin: Values, left: Values, workspace: Workspace
+) -> None:
+    """After `cd x;` the shell may not have moved. Within the project, only deleting cares."""
     if not state.folders or state.folders in ((workspace.cwd,), (workspace.root,)):
         return
     both = (*state.folders, *origin)
     if not origin or any(Place.PROJECT not in places_of(folder, workspace) for folder in both):
         state.folders = bounded(both) if origin else ()
+    else:
+        state.may_be_left_in(origin + left)
 
 
 def _enter(part: SegmentBuilder, invocation: Invocation, is_certain: bool) -> None:
@@ -240,4 +248,6 @@ def _enter(part: SegmentBuilder, invocation: Invocation, is_certain: bool) -> No
     if not targets and invocation.entry.name == "cd":
         targets = ["~"]
     is_plain = len(targets) == 1 and targets[0][:1] not in "-+" and "*" not in targets[0]
-    part.state.folders = bounded(part.paths(targets[0])) if is_certain and is_plain else ()
+    state, home = part.state, part.shell.workspace.home
+    state.folders = bounded(part.paths(targets[0])) if is_certain and is_plain else ()
+    state.left = tuple(resolve(targets[0], each, home) for each in state.left if state.folders)

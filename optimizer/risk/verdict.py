@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
-from optimizer.catalog import Effect, Grade
+from optimizer.catalog import Effect, Entry, Grade
 from optimizer.catalog.options import Invocation
 from optimizer.light_typing import NamedTuple
 from optimizer.workspace.places import TEMPORARY_FOLDERS, Place
 
 _PRECIOUS = frozenset((Place.ROOT, Place.SECRET, Place.PROTECTED, Place.UNKNOWN))
+NEW_TEMPORARY_PATH = "/tmp/tmp.XXXXXX"
+"""Stands for whatever mktemp prints."""
 _IMPURE = [effect for effect in Effect if effect is not Effect.PURE]
 
 
@@ -59,6 +61,8 @@ class Finding(NamedTuple):
     step: str = ""
     """The innermost step of a project script that does it."""
     kind: FindingKind = FindingKind.CATALOG
+    paths: tuple[Access, ...] = ()
+    """The paths that it would lose, where those are not simply all that its segment changes."""
 
 
 class Access(NamedTuple):
@@ -69,13 +73,23 @@ class Access(NamedTuple):
     places: frozenset[Place]
 
     @property
+    def is_precious(self) -> bool:
+        """Whether it is a whole tree, a secret, protected or unknown."""
+        return not self.places.isdisjoint(_PRECIOUS)
+
+    @property
     def is_disposable(self) -> bool:
         """Whether it is build output, or a named path below a temporary folder."""
-        if not self.places.isdisjoint(_PRECIOUS):
+        if self.is_precious:
             return False
-        is_whole_folder = self.path.rstrip("/*.") in TEMPORARY_FOLDERS
-        is_scratch = Place.TEMPORARY in self.places and not is_whole_folder
-        return is_scratch or Place.BUILD in self.places
+        if Place.TEMPORARY not in self.places:
+            return Place.BUILD in self.places
+        folder = self.path.rstrip("/*.")
+        is_shared = folder in TEMPORARY_FOLDERS or folder.endswith("/AppData/Local/Temp")
+        if "/var/folders/" in folder:  # macOS keeps each user's at /var/folders/ab/cdef/T.
+            is_shared = folder.partition("/var/folders/")[2].count("/") < 3
+        # If mktemp fails, `"$T"/*` is `/*`.
+        return not is_shared and self.path != f"{NEW_TEMPORARY_PATH}/*"
 
 
 class Layer(NamedTuple):
@@ -126,23 +140,40 @@ class Segment(NamedTuple):
         return any(finding.kind is FindingKind.UNKNOWN_PROGRAM for finding in self.findings)
 
     def is_tidying(self, finding: Finding) -> bool:
-        """Whether `finding` is only about changing build output or temporary files."""
-        changed = [
+        """Whether `finding` only changes what is named as build output or temporary files."""
+        changed = self.changed_by(finding)
+        is_waste = bool(changed) and all(access.is_disposable for access in changed)
+        return is_waste or self.is_cleaner(finding)
+
+    def is_cleaner(self, finding: Finding) -> bool:
+        """Whether `finding` is that of a command such as `cargo clean`."""
+        return any(entry.id == finding.id and entry.tidies for entry in self._entries)
+
+    def changed_by(self, finding: Finding) -> tuple[Access, ...]:
+        """The paths that `finding` is about. Empty if its harm is not only to local files."""
+        if finding.paths:
+            return finding.paths
+        owners = [
+            entry
+            for entry in self._entries
+            if entry.changes_its_operands and f"{finding.id}.".startswith(f"{entry.id}.")
+        ]
+        is_path = finding.kind is FindingKind.PATH and Effect.READ_LOCAL not in finding.effects
+        if Effect.NETWORK in finding.effects or not (is_path or owners):
+            return ()
+        roles = {access.role for access in self.accesses} - {"name"}
+        if owners and finding.grade >= Grade.DESTRUCTIVE:
+            # It is about the program's own operands: not a redirect, but what mv takes away.
+            roles = {*owners[0].bare_roles}
+        return tuple(
             access
             for access in self.accesses
-            if access.role not in ("name", "read") and Place.NULL not in access.places
-        ]
-        entries = [layer.invocation.entry for layer in self.layers if layer.invocation]
-        if any(entry.id == finding.id and entry.tidies for entry in entries):
-            return True
-        owners = [f"{entry.id}." for entry in entries if entry.changes_its_operands]
-        is_path = finding.kind is FindingKind.PATH and Effect.READ_LOCAL not in finding.effects
-        return (
-            (is_path or f"{finding.id}.".startswith(tuple(owners)))
-            and Effect.NETWORK not in finding.effects
-            and bool(changed)
-            and all(access.is_disposable for access in changed)
+            if access.role in roles - {"read"} and Place.NULL not in access.places
         )
+
+    @property
+    def _entries(self) -> list[Entry]:
+        return [layer.invocation.entry for layer in self.layers if layer.invocation]
 
 
 class Verdict(NamedTuple):

@@ -62,7 +62,7 @@ def with_dashed_files(part: SegmentBuilder, words: Sequence[str]) -> Sequence[st
 
 
 def _choices(words: Sequence[Word], known: Known) -> Iterator[dict[str, str]]:
-    """Each way to give the expansions a value. With too many ways, only sure values are given."""
+    """Each combination of values for the expansions. If too many, those with one value only."""
     names = list({e.raw: None for word in words for e in word.expansions if known.get(e.raw)})
     ways = list(itertools.islice(itertools.product(*map(known.__getitem__, names)), MAX_VALUES + 1))
     if len(ways) > MAX_VALUES:
@@ -104,6 +104,7 @@ def _substituted(word: Word, chosen: Mapping[str, str], split: bool) -> list[str
                     is_listed=value.is_listed and word.text == expansion.raw,
                     may_be_option=value.may_be_option and (splits or _may_name_option(fields[-1])),
                     may_be_several=splits and (value.may_be_option or value.may_be_several),
+                    matches=value.matches if word.text == expansion.raw else (),
                 )
             )
         is_split = splits and not isinstance(value, DynamicArg)
@@ -136,6 +137,7 @@ def _combined(doubts: list[DynamicArg]) -> DynamicArg:
         is_listed=all(doubt.is_listed for doubt in doubts),
         may_be_option=any(doubt.may_be_option for doubt in doubts),
         may_be_several=any(doubt.may_be_several for doubt in doubts),
+        matches=doubts[0].matches,
     )
 
 

@@ -27,8 +27,24 @@ def resolve(path: str, cwd: str, home: str) -> str:
         return portable(home + path[1:])
     if path.startswith("~"):
         return portable(f"{posixpath.dirname(home)}/{path[1:]}")
-    is_absolute = path[:1] == "/" or path[1:3] in (":\\", ":/")
+    if path[:1] == "\\" or path[:2] == "//" or path[1:] == ":":
+        path = _as_on_windows(path, cwd) if is_on_drive(home) or is_on_drive(cwd) else path
+    is_absolute = path[:1] == "/" or (path[1:3] in (":\\", ":/") and path[0].isalpha())
     return portable(path if is_absolute else f"{cwd}/{path}")
+
+
+def is_on_drive(path: str) -> bool:
+    """Whether the portable `path` starts with the letter of a Windows drive."""
+    return path[1:2].isalpha() and path[2:3] in ("", "/")
+
+
+def _as_on_windows(path: str, cwd: str) -> str:
+    """`\\users\\x` starts at the top of the current drive, and `\\\\host\\x` on another machine."""
+    path = path.replace("\\", "/")
+    if path.startswith("//"):
+        return "/(network)" + posixpath.normpath(path[1:])
+    drive = cwd[:2] if is_on_drive(cwd) else ""
+    return drive + posixpath.normpath(path) if path[0] == "/" else f"{path}/"
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -44,6 +60,11 @@ def is_within_any(path: str, folders: tuple[str, ...]) -> bool:
 def has_glob(text: str) -> bool:
     """Whether a shell would take `text`, unquoted, for a pattern of file names."""
     return "*" in text or "?" in text or "[" in text
+
+
+def may_exist(path: str) -> bool:
+    """Whether `path` is on disk, or is a glob."""
+    return has_glob(path) or os.path.lexists(native(path))
 
 
 def names_in(folder: str) -> list[str]:

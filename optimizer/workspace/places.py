@@ -44,7 +44,12 @@ _BUILD_NAMES = frozenset((
     ".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".turbo", ".vite", ".parcel-cache",
     ".cache", ".nyc_output", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox",
     ".venv", "venv", ".gradle", ".build", "_build", "_site", "obj", "DerivedData", ".coverage",
-    "storybook-static", "playwright-report", "test-results", ".docusaurus",
+    "storybook-static", "playwright-report", "test-results", ".docusaurus", "TestResults",
+    "zig-out", "zig-cache", ".zig-cache", ".dart_tool", "Pods", ".expo", ".angular", "cdk.out",
+    ".serverless", ".aws-sam", ".hypothesis", ".ipynb_checkpoints", ".eslintcache", ".swc", ".eggs",
+    ".stylelintcache", ".sass-cache", ".jekyll-cache", ".stack-work", "dist-newstyle", "elm-stuff",
+    "CMakeFiles", "CMakeCache.txt", ".cxx", ".kotlin", ".bloop", ".metals", ".elixir_ls", ".pytype",
+    ".phpunit.cache", ".phpunit.result.cache", "bower_components", ".svelte", ".open-next",
 ))  # fmt: skip
 _BUILD_ENDINGS = (".tsbuildinfo", ".egg-info", ".pyc", ".o", ".log", ".coverprofile", "-dist")
 _SOURCE_NAMES = frozenset(("src", "lib", "app", "internal", "pkg", "cmd", "scripts", "tools"))
@@ -52,7 +57,7 @@ _SYSTEM_NAMES = frozenset((
     "bin", "boot", "etc", "lib", "lib32", "lib64", "opt", "private", "proc", "run", "sbin", "srv",
     "sys", "usr", "var", "Applications", "Library", "System",
 ))  # fmt: skip
-_OTHER_ROOTS = ("", "home", "root", "Users", "dev", "mnt", "media", "Volumes", "c")
+_OTHER_ROOTS = ("", "home", "root", "Users", "dev", "mnt", "media", "Volumes")
 _PROTECTED_NAMES = frozenset((".git", ".claude", ".claude.json", ".pi", ".permopt.toml"))
 _STREAMS = (
     "null", "stdin", "stdout", "stderr", "tty", "zero", "random", "urandom", "fd/0", "fd/1", "fd/2",
@@ -156,8 +161,9 @@ def _is_built(below_root: str) -> bool:
     """`dist` is build output, while `src/build` is source that happens to have the name."""
     in_source = False
     for name in below_root.split("/"):
+        is_named = name in _BUILD_NAMES or name.startswith(("cmake-build-", "bazel-out"))
         generated = name.startswith((".", "__", "node_")) or not in_source
-        if (name in _BUILD_NAMES and generated) or name.endswith(_BUILD_ENDINGS):
+        if (is_named and generated) or name.endswith(_BUILD_ENDINGS):
             return True
         in_source = in_source or name in _SOURCE_NAMES
     return False
@@ -172,8 +178,16 @@ def _is_root(path: str, workspace: Workspace) -> bool:
     names = path.split("/")[1:]
     if len(names) == 1 and (names[0] in _SYSTEM_NAMES or names[0] in _OTHER_ROOTS):
         return True
-    is_home = names[:-1] in (["home"], ["Users"], ["usr"], ["c", "Users"])
-    return is_home or is_within(workspace.cwd, path) or is_within(workspace.home, path)
+    is_home = names[:-1] in (["home"], ["Users"], ["usr"])
+    is_top = is_home or _is_top_of_drive(names)
+    return is_top or is_within(workspace.cwd, path) or is_within(workspace.home, path)
+
+
+def _is_top_of_drive(names: list[str]) -> bool:
+    """Whether `names` lead to the drive itself, to Windows' own folders or to a home."""
+    drive, *below = (names[1:] if names[:1] in (["mnt"], ["cygdrive"]) else names) or [""]
+    deepest = {"windows": 1, "program files": 1, "users": 2}.get("".join(below[:1]).lower(), 0)
+    return len(drive) == 1 and drive.isalpha() and len(below) <= deepest
 
 
 def _is_secret(path: str) -> bool:
@@ -246,3 +260,65 @@ def _could_enter_secret_tree(globs: list[str]) -> bool:
             if len(below) >= len(rest) and all(map(_could_match, below, rest)):
                 return True
     return False
+
+
+# What follows only decides whether the guard asks. It never makes a command green.
+_DATABASE_ENDINGS = (
+    ".db", ".sqlite", ".sqlite3", ".db3", ".duckdb", ".mdb", ".accdb", ".rdb", ".aof", ".realm",
+    ".dump", ".sql.gz", "-wal", ".tfstate.backup",
+)  # fmt: skip
+_PROFILES = frozenset((
+    ".bashrc", ".bash_profile", ".bash_aliases", ".profile", ".zshrc", ".zprofile", ".zshenv",
+    ".zlogin", "config.fish", ".gitconfig", ".vimrc", ".tmux.conf",
+))  # fmt: skip
+_DATA_FOLDER = (
+    r"(?i)(?:^|/)[._]?(?:[\w.]*[_-])?(?:uploads?|(?:pg)?data|datasets?|db|databases?|backups?|dumps?"
+    r"|media|storage|volumes?|state|notes|docs|drafts|private|local|certs?|keys|secrets|checkpoints"
+    r"|models|weights|recordings|photos|attachments|idea|vscode)(?:/|$)"
+)
+_LITTER_ENDINGS = (
+    "/.ds_store", "/thumbs.db", "/.metadata_never_index",
+    "/._*", ".out", ".orig", ".rej", ".bak", ".tmp", ".swp",
+    ".swo", "~", ".pyo", ".py[co]", ".py[cod]", ".class", ".gcda", ".gcno", ".profraw", ".pid",
+    "/.coverage*", "/.coverage.*", ".log*", ".log.*", "/coverage.xml",
+)  # fmt: skip
+_XCODE_CACHE = "Library/Developer/Xcode/DerivedData"
+_OFTEN_GENERATED = frozenset(("bin", "tmp", "temp", ".tmp", "logs", "vendor", "deps", ".terraform"))
+LOCK_FILES = (
+    "/package-lock.json", "/yarn.lock", "/pnpm-lock.yaml", "/bun.lock", "/bun.lockb", "/uv.lock",
+    "/poetry.lock", "/Cargo.lock", "/Gemfile.lock", "/composer.lock", "/Podfile.lock",
+    "/pubspec.lock", "/mix.lock", "/.terraform.lock.hcl",
+)  # fmt: skip
+
+
+def is_irreplaceable(path: str, places: frozenset[Place]) -> bool:
+    """Whether it is named as a secret, a database or a shell profile, which no build remakes."""
+    if Place.TEMPORARY in places or Place.BUILD in places or is_litter(path):
+        return False
+    name = path.rpartition("/")[2].lower()
+    is_database = name.endswith(_DATABASE_ENDINGS) and not name.startswith(("test", "tmp", "temp."))
+    return is_database or Place.SECRET in places or name in _PROFILES
+
+
+def is_litter(path: str) -> bool:
+    """Whether it is named as what editors, compilers and file managers leave lying around."""
+    return path.lower().endswith(_LITTER_ENDINGS)
+
+
+def is_user_cache(path: str, home: str) -> bool:
+    """Whether it is one program's cache in the user's home."""
+    folders = (".cache", "Library/Caches", ".npm")
+    below = path.rstrip("/*").removeprefix(f"{home}/")
+    is_named = below.startswith(tuple(f"{folder}/" for folder in folders))
+    return is_named or is_within_any(below, (*DEPENDENCY_CACHES, _XCODE_CACHE))
+
+
+def is_named_as_data(below_root: str) -> bool:
+    """Whether it lies in a folder such as `uploads`, which git ignores though people filled it."""
+    is_cache = "cache" in below_root.split("/")
+    return not is_cache and re.search(_DATA_FOLDER, below_root) is not None
+
+
+def is_often_generated(below_root: str) -> bool:
+    """Whether it lies in a folder such as `bin`, which some projects generate and others write."""
+    return not _OFTEN_GENERATED.isdisjoint(below_root.split("/"))

@@ -113,18 +113,46 @@ _TIMEOUT_SECONDS = 0.5
 
 
 def is_tracked(path: str) -> bool:
-    """Whether git tracks the existing file `path`, or a file below that folder."""
+    """Whether git tracks the file `path`, or a file below that folder. True if git is too slow."""
+    return listed_by_git(path, "--cached") != []
+
+
+def listed_by_git(path: str, *options: str) -> list[str] | None:
+    """The files at or below `path` that `git ls-files` lists. None if git is too slow.
+
+    `/shop/*/dist` with `--cached` may give `["/shop/web/dist/logo.svg"]`.
+    """
+    folder, below = _from_existing_folder(path)
+    patterns = (f":(literal){below}", f":(glob){below}", f":(glob){below}/**")
+    listing = _git(folder, "ls-files", "-z", *options, "--", *patterns)
+    return None if listing is None else [f"{folder}/{name}" for name in listing.split("\0")[:-1]]
+
+
+def is_ignored(path: str) -> bool:
+    """Whether git would ignore a folder at `path`."""
+    folder, below = _from_existing_folder(path)
+    return bool(_git(folder, "check-ignore", "--", f"./{below}/"))
+
+
+def _from_existing_folder(path: str) -> tuple[str, str]:
+    """Git is asked from the nearest folder, so that a submodule answers for its own files."""
+    folders = upwards(posixpath.dirname(path))
+    folder = next((each for each in folders if os.path.isdir(native(each))), "/")
+    return folder, path[len(folder) :].lstrip("/")
+
+
+def _git(folder: str, *arguments: str) -> str | None:
+    """What git prints: nothing outside a repository, and None if it is too slow."""
     import subprocess
 
-    folder, name = posixpath.split(path)
     # A repository's config can name a program as its file monitor, which git would then run.
-    command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", name]
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]
     try:
-        listing = subprocess.run(
+        done = subprocess.run(
             command, cwd=native(folder), capture_output=True, timeout=_TIMEOUT_SECONDS
         )
     except subprocess.TimeoutExpired:
-        return True
+        return None
     except (OSError, ValueError):
-        return False
-    return bool(listing.stdout)
+        return ""
+    return os.fsdecode(done.stdout)

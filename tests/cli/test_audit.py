@@ -118,6 +118,7 @@ def test_a_finding_stays_accepted_unless_it_got_worse(folder, accepted_as, left)
 
 def test_an_accepted_finding_passes_and_a_new_one_does_not(folder):
     path = settings(folder, ["Bash(rm *)"], "settings.json")
+    run()
     run("--accept", "1", "--yes")
     assert (folder / "settings.accepted.json").exists()
     result = run(path, "--fail-on", "high")

@@ -90,11 +90,11 @@ EXPECTED = {
     "risky": [
         "echo x >> ~/.bashrc",
         "echo x > .git/config",
-        "ls | xargs rm",
         "/bin/rm f",
         "\\rm f",
     ],
     "destructive": [
+        "ls | xargs rm",
         "x=-delete; find . $x",
         "c='rm -rf src'; $c",
         "for o in --soft --hard; do git reset $o; done",
