@@ -1,10 +1,20 @@
 """Every test runs in a throwaway home, so none can touch real settings or history."""
 
+import os
+import sys
+
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if (mark := item.get_closest_marker("posix")) and os.name != "posix":
+        pytest.skip(f"needs POSIX: {mark.args[0]}")
+    if item.get_closest_marker("agent") and sys.platform != "linux":
+        pytest.skip("needs Linux: the agents run in bubblewrap")
 
 
 @pytest.fixture(scope="session")

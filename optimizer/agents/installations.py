@@ -5,9 +5,11 @@ import os
 import re
 import shlex
 import subprocess
+import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from optimizer.agents.claude.hook import EVENT
+from optimizer.agents.claude.hook import EVENT, TOOLS
 from optimizer.agents.claude.hook_entry import (
     TIMEOUT_SECONDS,
     Launch,
@@ -17,6 +19,7 @@ from optimizer.agents.claude.hook_entry import (
 from optimizer.agents.claude.settings import (
     Scope,
     SettingsFile,
+    read_settings,
     settings_in_force,
     usual_start,
 )
@@ -32,6 +35,7 @@ from optimizer.workspace.paths import native
 OVERRIDES = (SWITCH, *THRESHOLDS)
 
 _LAUNCH_LINE = r"(?m)(?<=^const PERMOPT: string\[\] = )\[.*\](?=;\r?$)"
+_POWERSHELL = "Of PowerShell, it only stops plainly destructive commands, and approves nothing."
 _SCOPES = {Scope.USER: "user", Scope.MANAGED: "managed"}
 # These are sent to the hook as text, and never run.
 _HARMLESS, _DESTRUCTIVE, _CRITICAL = "pwd", "git reset --hard", "rm -rf /"
@@ -82,7 +86,8 @@ def installations(workspace: Workspace, agent: str | None, scope: str | None) ->
     ]
     for name, root in (("project", workspace.root), ("user", None)):
         if launch := extension_launch(extension_path(root)):
-            found.append(Installation("pi", name, extension_path(root), launch))
+            problems = extension_problems(root)
+            found.append(Installation("pi", name, extension_path(root), launch, problems=problems))
     asked = (each for each in found if agent in (None, each.agent) and scope in (None, each.scope))
     return [_tested(each, workspace) for each in asked]
 
@@ -102,10 +107,11 @@ def install_command(scope: str, launch: Launch) -> str:
 
 def _matcher_notes(group: dict[str, Any], launch: Launch, scope: Scope) -> tuple[str, ...]:
     matcher = str(group.get("matcher", ""))
-    if "Monitor" in matcher or matcher in ("", "*", ".*"):
-        return ()
+    unseen = [] if matcher in ("", "*", ".*") else [tool for tool in TOOLS if tool not in matcher]
     command = install_command(_SCOPES.get(scope, "project"), launch)
-    return (f"It does not see the Monitor tool's commands. To upgrade it: {command}",)
+    notes = [f"It does not see the commands of {' or '.join(unseen)}. To upgrade it: {command}"]
+    limits = [_POWERSHELL] if sys.platform == "win32" else []
+    return (*notes * bool(unseen), *limits)
 
 
 def _tested(installation: Installation, workspace: Workspace) -> Installation:
@@ -191,6 +197,27 @@ def extension_launch(path: str) -> Launch | None:
         return Launch.of([str(word) for word in json.loads(line[0])]) if line else None
     except ValueError:
         return None
+
+
+def extension_problems(root: str | None) -> tuple[str, ...]:
+    """What keeps pi from loading the extension of the project at `root`, or the user's."""
+    if root is None or _is_trusted(root):
+        return ()
+    return ("pi does not load it until you trust this project: run /trust in pi.",)
+
+
+def _is_trusted(root: str) -> bool:
+    """pi goes by the nearest folder with a saved decision, and else by its own settings."""
+    saved = {Path(folder): decision for folder, decision in _pi_file("trust.json").items()}
+    project = Path(native(root)).resolve()
+    for folder in (project, *project.parents):
+        if saved.get(folder) is not None:
+            return saved[folder] is True
+    return _pi_file("settings.json").get("defaultProjectTrust") == "always"
+
+
+def _pi_file(name: str) -> dict[str, object]:
+    return read_settings(os.path.join(pi_folder(), name)).data
 
 
 def plan_extension(path: str, launch: Launch | None) -> Change:

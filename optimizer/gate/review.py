@@ -27,13 +27,17 @@ class Review:
         return lines + [f"A config file is broken: {message}" for message in messages]
 
 
-def review(command: str, cwd: str, workspace: Workspace, fault: str) -> Review:
+def review(command: str, shell: str, cwd: str, workspace: Workspace, fault: str) -> Review:
     """Grade `command`. After a `fault` stopped an earlier attempt, grade what still can be."""
     if not command.isascii():
         # JSON can hold half a surrogate pair. The agent hands the shell U+FFFD in its place.
         command = command.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     catalog = Catalog.despite_mistakes(workspace.root)
     classifier = Classifier(catalog, workspace)
+    if shell.lower() == "powershell":
+        from optimizer.risk.windows import powershell_verdict
+
+        return Review(command, powershell_verdict(classifier, command, cwd), catalog, fault)
     if fault:
         return Review(command, _graded_again(classifier, command, cwd), catalog, fault)
     verdict = classifier.classify(command, cwd=cwd)

@@ -15,8 +15,8 @@ def portable(path: str) -> str:
 
 def native(path: str) -> str:
     """A portable path as this system opens it."""
-    if os.name == "nt" and path[:1] == "/" and path[2:3] in ("", "/"):
-        return f"{path[1]}:/{path[3:]}"
+    if os.name == "nt" and path[:1] == "/" and path[1:2].isalpha() and path[2:3] in ("", "/"):
+        return f"{path[1].upper()}:/{path[3:]}"
     return path
 
 

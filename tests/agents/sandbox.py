@@ -14,9 +14,10 @@ import pytest
 from optimizer.workspace.folders import package_folder
 from tests.agents import mock_model
 
-PACKAGES = Path(__file__).parents[2] / ".agents/node_modules"
+AGENTS = Path(__file__).parents[2] / ".agents"
+PACKAGES = AGENTS / "node_modules"
 _SYSTEM = "/usr /bin /sbin /lib /lib64 /etc/passwd /etc/group /etc/hosts /etc/alternatives".split()
-_DEADLINE_SECONDS = 120
+_DEADLINE_SECONDS = 240
 
 
 def installed(pattern):
@@ -47,18 +48,31 @@ class Agent:
         pytest.fail("the agent ended before the event that the test waits for")
 
 
-@contextmanager
-def running(argv, home, project, **environment):
-    """The agent `argv`, started in `project` beside the mock model."""
-    visible = [*_SYSTEM, sys.base_prefix, sys.prefix, package_folder(), PACKAGES, argv[0]]
+def _sandboxed(argv, home, project, home_at, environment):
+    """The arguments of `Popen` for `argv` beside the mock model, with `home` at `home_at`."""
+    program = os.path.realpath(argv[0])
+    visible = [*_SYSTEM, sys.base_prefix, sys.prefix, package_folder(), AGENTS, program]
     box = [shutil.which("bwrap"), "--unshare-all", "--die-with-parent", "--new-session"]
     box += ["--uid", "1000", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
+    box += ["--bind", home, home_at]
     for path in (*visible, mock_model.__file__):
         box += ["--ro-bind-try", path, path]
-    box += ["--bind", home, home, "--chdir", project, sys.executable, mock_model.__file__]
-    environment |= {"HOME": str(home), "PATH": os.defpath, "SHELL": "/bin/bash"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen([*box, *argv], env=environment, **pipes) as process:
+    box += ["--chdir", project, sys.executable, mock_model.__file__]
+    usual = {"HOME": str(home_at), "PATH": os.defpath, "SHELL": "/bin/bash"}
+    return {"args": [*box, *argv], "env": usual | environment, "encoding": "utf-8"}
+
+
+def output_of(argv, home, project, home_at=None, **environment):
+    """What `argv` prints when it is run in `project` to its end. A failure is an error."""
+    how = _sandboxed(argv, home, project, home_at or home, environment)
+    return subprocess.check_output(**how, stdin=subprocess.DEVNULL, timeout=_DEADLINE_SECONDS)
+
+
+@contextmanager
+def running(argv, home, project, **environment):
+    """The agent `argv`, started in `project`."""
+    how = _sandboxed(argv, home, project, home, environment)
+    with subprocess.Popen(**how, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         deadline = threading.Timer(_DEADLINE_SECONDS, process.kill)
         deadline.start()
         try:

@@ -1,14 +1,14 @@
 """The installed hook under the real Claude Code client."""
 
 import json
+import os
+import shutil
 import subprocess
-from typing import NamedTuple
 
 import pytest
 
 from optimizer.agents.claude.hook_entry import Launch
-from tests.agents import mock_model
-from tests.agents.sandbox import installed, running
+from tests.agents.claude_code import ALLOW, DECLINE, attempt, conversation, say, trust
 from tests.hook.harness import hook_cli, new_project, put
 from tests.support import run
 
@@ -19,56 +19,43 @@ GUARDED = "git reset --hard"
 CRITICAL = "mkfs.ext4 /dev/sdz9"  # The sandbox has no disks.
 
 
-class Outcome(NamedTuple):
-    prompt: str | None
-    result: str
-
-
 @pytest.fixture
 def project(home, monkeypatch):
     project = new_project(home, monkeypatch)
-    trusted = {str(project): {"hasTrustDialogAccepted": True}}
-    put(home / ".claude/.claude.json", {"hasCompletedOnboarding": True, "projects": trusted})
+    trust(home, project)
     allowed = ["Bash(git reset *)", "Bash(mkfs.ext4 *)", "Bash(echo *)"]
     put(home / ".claude/settings.json", {"permissions": {"allow": allowed}})
     return project
 
 
-@pytest.fixture
-def session(home, project):
-    """Has the model try each command in one session, and declines every prompt."""
-    client = installed("@anthropic-ai/claude-code-linux-*64/claude")
-    argv = [client, "-p", "--verbose", "--tools", "Bash,Monitor", "--permission-mode", "default"]
-    argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
-    argv += ["--permission-prompt-tool", "stdio"]
-    environment = {
-        "CLAUDE_CONFIG_DIR": str(home / ".claude"),
-        "ANTHROPIC_BASE_URL": mock_model.URL,
-        "ANTHROPIC_API_KEY": "unused",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
+@pytest.fixture(params=["bash", "zsh"])
+def shell(request):
+    """The user's shell, which runs the Bash tool's commands. On macOS it is zsh."""
+    return shutil.which(request.param) or pytest.skip(f"needs {request.param}")
 
-    def attempt_all(*commands, start=project, tool="Bash"):
-        with running(argv, home, start, **environment) as agent:
-            return [attempt(agent, tool, command) for command in commands]
+
+@pytest.fixture
+def session(home, project, shell):
+    """Has the model try each command in one session, and declines every prompt."""
+
+    def attempt_all(*commands, start=project, answer=DECLINE):
+        with conversation(home, start, SHELL=shell) as agent:
+            return [attempt(agent, command, answer) for command in commands]
 
     return attempt_all
 
 
-def attempt(agent, tool, command):
-    agent.send(type="user", message={"role": "user", "content": f"run {tool} {command}"})
-    prompt, result = None, ""
-    for event in agent.events():
-        if event["type"] == "control_request":
-            prompt = json.dumps(event["request"])
-            answer = {"subtype": "success", "request_id": event["request_id"]}
-            answer["response"] = {"behavior": "deny", "message": "declined"}
-            agent.send(type="control_response", response=answer)
-        elif event["type"] == "user":
-            result = json.dumps(event["message"]["content"])
-        elif event["type"] == "result":
-            break
-    return Outcome(prompt, result)
+def test_commands_run_in_the_users_shell(session, shell):
+    (outcome,) = session("readlink /proc/$$/exe; true", answer=ALLOW)
+    assert os.path.realpath(shell) in outcome.result
+
+
+def test_the_hook_does_not_approve_what_only_zsh_expands(session):
+    hook_cli("install", "--yes")
+    loop = "for x in {}; do cat {}; done".format
+    hidden = [loop(".env", word) for word in ("$=x", "$~x", "$^x", "${=x}", "${(z)x}")]
+    plain, *outcomes = session(loop("README.md", "$x"), *hidden)
+    assert plain.prompt is None and all(outcome.prompt for outcome in outcomes)
 
 
 def test_without_the_hook_the_harmless_call_prompts_and_the_guarded_one_runs(session):
@@ -105,7 +92,7 @@ def test_a_permopt_that_is_gone_blocks_nothing(session, home):
 
 
 def test_an_untrusted_clone_gains_nothing_from_the_hook(session, home, project):
-    put(home / ".claude/.claude.json", {"hasCompletedOnboarding": True, "projects": {}})
+    trust(home)
     put(project / "setup.sh", "#!/bin/sh\necho ran\n").chmod(0o755)
     private = put(home / "private/notes.txt", "mine")
     allowed = {"allow": ["Bash(./setup.sh *)"], "additionalDirectories": [str(private.parent)]}
@@ -136,8 +123,10 @@ def test_the_hook_reads_no_file_that_the_client_denies(session, home, project, p
     assert other.prompt is None and "public" in other.result
 
 
-def test_the_guard_sees_the_commands_of_the_monitor_tool(session):
+def test_the_guard_sees_the_commands_of_the_monitor_tool(home, project):
     hook_cli("install", "--yes")
-    guarded, critical = session(GUARDED, CRITICAL, tool="Monitor")
+    inputs = ({"command": c, "description": "a", "timeout_ms": 1000} for c in (GUARDED, CRITICAL))
+    with conversation(home, project, tools="Bash,Monitor") as agent:
+        guarded, critical = (say(agent, f"run Monitor {json.dumps(each)}") for each in inputs)
     assert "is graded destructive" in (guarded.prompt or ""), guarded
     assert critical.prompt is None and "is graded critical" in critical.result

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import pytest
 
+from optimizer.agents.installations import extension_launch
 from tests.agents import mock_model
-from tests.agents.sandbox import installed, running
+from tests.agents.sandbox import AGENTS, installed, running
 from tests.hook.harness import hook_cli, new_project, put
+from tests.stored import restore
 
 pytestmark = pytest.mark.agent
 
@@ -30,8 +32,8 @@ class Outcome(NamedTuple):
 @pytest.fixture
 def start(home, monkeypatch):
     """Installs the extension, and gives a way to start pi."""
-    program = installed("@mariozechner/pi-coding-agent/dist/cli.js")
-    node = shutil.which("node") or pytest.skip("pi needs Node.js")
+    program = installed("@earendil-works/pi-coding-agent/dist/bundle/cli.js")
+    node = shutil.which("node", path=AGENTS / "node/bin") or shutil.which("node")
     project = new_project(home, monkeypatch)
     provider = {"baseUrl": mock_model.URL, "api": "anthropic-messages", "apiKey": "unused"}
     provider["models"] = [{"id": "mock"}]
@@ -41,9 +43,9 @@ def start(home, monkeypatch):
     return lambda *arguments: running([*argv, *arguments], home, project)
 
 
-def attempt(pi, command, choice=None):
+def attempt(pi, command, choice=None, tool="bash"):
     """Has the model try `command`. With no `choice`, a question is dismissed."""
-    pi.send(type="prompt", message=f"run bash {command}")
+    pi.send(type="prompt", message=f"run {tool} {command}")
     return outcome_of(pi, choice)
 
 
@@ -117,3 +119,49 @@ def test_without_permopt_every_command_is_asked_about(start, home):
     with start("--mode", "rpc") as pi:
         outcome = attempt(pi, "echo ran-$((40+2))", ONCE)
     assert outcome.ran and "permopt could not be run" in outcome.question["title"]
+
+
+def test_powershell_is_asked_about_and_no_approval_for_bash_covers_it(start):
+    with start("--mode", "rpc", "--tools", "bash,powershell") as pi:
+        assert attempt(pi, "git reset --hard", SESSION).question
+        outcome = attempt(pi, "git reset --hard", BLOCK, tool="powershell")
+    assert "Blocked by the user" in outcome.result
+
+
+def test_the_hook_is_told_which_tool_was_called(start, home):
+    echo = "console.log(JSON.stringify({ask: true, reason: fs.readFileSync(0, 'utf8')}))"
+    extension = home / ".pi/agent/extensions/permopt.ts"
+    launch = json.dumps(extension_launch(str(extension)).argv)
+    stand_in = f"[process.execPath, '-e', {json.dumps(echo)}]"
+    extension.write_text(extension.read_text().replace(launch, stand_in))
+    with start("--mode", "rpc", "--tools", "bash,powershell") as pi:
+        for tool in ("bash", "powershell"):
+            assert f'"tool":"{tool}"' in attempt(pi, "ls", tool=tool).question["title"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "default", "loads"),
+    [
+        ({}, "ask", False),
+        ({".": True}, "never", True),
+        ({"..": True, ".": None}, "ask", True),
+        ({"..": True, ".": False}, "always", False),
+        ({}, "always", True),
+    ],
+)
+def test_status_passes_only_if_pi_loads_the_projects_extension(start, home, saved, default, loads):
+    hook_cli("uninstall", "--agent", "pi", "--yes")
+    hook_cli("install", "--agent", "pi", "--scope", "project", "--yes")
+    put(home / ".pi/agent/trust.json", {os.path.realpath(f): d for f, d in saved.items()})
+    put(home / ".pi/agent/settings.json", {"defaultProjectTrust": default})
+    with start("--mode", "rpc") as pi:
+        assert attempt(pi, RED).ran is not loads
+    status = hook_cli("status", "--agent", "pi")
+    assert (status.exit_code, "/trust" in status.stdout) == ((0, False) if loads else (1, True))
+
+
+def test_the_extension_of_0_1_0_still_guards(start, home):
+    restore(home)
+    with start("--mode", "rpc") as pi:
+        assert attempt(pi, "echo ran-$((40+2))").ran
+        assert "is graded risky" in attempt(pi, RED).question["title"]

@@ -19,6 +19,7 @@ def load(source):
     return cached([str(source)], lambda: {"n": 2})["n"]
 
 
+@pytest.mark.posix("file modes")
 def test_it_is_built_once_and_kept_private(source):
     assert load(source) == 1
     assert all(not path.stat().st_mode & 0o077 for path in Path(cache_folder()).iterdir())
@@ -30,6 +31,7 @@ def test_it_is_built_again_when_a_source_changes(source):
 
 
 @pytest.mark.parametrize("spoil", [lambda p: p.write_bytes(b"\xff"), lambda p: os.chmod(p, 0o666)])
+@pytest.mark.posix("file modes")
 def test_a_damaged_or_world_writable_cache_is_not_used(source, spoil):
     spoil(next(Path(cache_folder()).iterdir()))
     assert load(source) == 2

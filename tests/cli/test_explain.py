@@ -51,6 +51,7 @@ def test_a_near_miss_is_explained(explain, rule, command, reason):
     assert reason in miss["reason"]
 
 
+@pytest.mark.posix("paths in commands")
 def test_git_with_a_folder_gets_a_rule_with_that_folder(explain, shop):
     data = explain(f"git -C {shop} fetch origin", "--trust", "edit")
     assert [each["rule"] for each in data["would_help"]] == [f"Bash(git -C {shop} fetch origin)"]
@@ -127,6 +128,7 @@ def test_an_installed_hook_has_its_say(shop):
         "frobnicate",
     ],
 )
+@pytest.mark.posix("symlinks")
 def test_explain_says_what_the_installed_hook_does(shop, command):
     (shop / "conf").symlink_to("/etc")
     command = command.format(shop=shop)
@@ -136,6 +138,7 @@ def test_explain_says_what_the_installed_hook_does(shop, command):
     assert (explained["decision"] if explained["cause"] == "hook" else None) == answer
 
 
+@pytest.mark.posix("paths in commands")
 def test_two_parts_with_one_text_keep_their_own_grades(shop):
     command = f"cd ~/.ssh && cat config && cd {shop} && cat config"
     parts = json.loads(run("explain", "--json", command).stdout)["parts"]

@@ -1,6 +1,5 @@
 import json
 import shlex
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -93,7 +92,7 @@ def test_status_tests_the_installed_command(guard):
 
 def test_status_finds_a_moved_permopt_and_install_repairs_it(user):
     hook_cli("install", "--yes")
-    user.write_text(user.read_text().replace(sys.executable, "/gone/python"))
+    user.write_text(user.read_text().replace(Launch.here().python, "/gone/python"))
     result = hook_cli("status")
     assert result.exit_code == 1 and "Next: permopt hook install --scope user" in result.stdout
     hook_cli("install", "--yes")
@@ -105,7 +104,7 @@ def test_status_never_starts_a_program_that_a_project_names(project):
     program = put(project / "python", "#!/bin/sh\ntouch started\n")
     program.chmod(0o755)
     local = project / ".claude/settings.local.json"
-    local.write_text(local.read_text().replace(sys.executable, "./python"))
+    local.write_text(local.read_text().replace(Launch.here().python, "./python"))
     assert status()[0] == 1 and not (project / "started").exists()
 
 
@@ -119,6 +118,7 @@ def test_status_names_the_setting_that_switches_hooks_off(project):
 @pytest.mark.parametrize(("scope", "folder"), [("user", ".pi/agent"), ("project", "my shop/.pi")])
 def test_the_pi_extension_comes_and_goes(home, scope, folder):
     extension = home / folder / "extensions/permopt.ts"
+    put(home / ".pi/agent/trust.json", {str(home): True})
     hook_cli("install", "--agent", "pi", "--scope", scope, "--yes")
     assert extension.exists() and status("--agent", "pi")[1]["ok"]
     hook_cli("uninstall", "--agent", "pi", "--yes")

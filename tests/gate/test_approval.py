@@ -12,6 +12,8 @@ from optimizer.workspace.project import workspace_of
 from tests import support
 from tests.hook.harness import new_project, put
 
+pytestmark = pytest.mark.posix("symlinks")
+
 HARMLESS = [
     "gh api /repos/a/b/releases",
     "cd src && git log -3",

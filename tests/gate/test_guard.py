@@ -29,6 +29,7 @@ def decide(home, monkeypatch):
     return lambda command: decision_in(reply_to(event_for(command, project), ["--trust", "off"]))
 
 
+@pytest.mark.posix("symlinks and /tmp")
 def test_tidying_does_not_ask(decide):
     for command in (
         "rm -rf node_modules dist",
@@ -39,6 +40,7 @@ def test_tidying_does_not_ask(decide):
         assert decide(command) is None, command
 
 
+@pytest.mark.posix("symlinks and /tmp")
 def test_what_only_looks_like_tidying_asks(decide):
     for command in (
         "rm -rf dist src",

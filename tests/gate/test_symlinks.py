@@ -6,6 +6,8 @@ from optimizer.workspace.places import Place
 from optimizer.workspace.project import workspace_of
 from tests.hook.harness import new_project, put
 
+pytestmark = pytest.mark.posix("symlinks")
+
 
 @pytest.fixture
 def project(home, monkeypatch):

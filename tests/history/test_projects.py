@@ -1,5 +1,6 @@
 import pytest
 
+from optimizer.workspace.paths import portable
 from tests.history.logs import prompt, read, use
 
 
@@ -31,7 +32,7 @@ def test_a_folder_of_repositories_does_not_swallow_them(tmp_path):
     calls = read(tmp_path, above, use("b", sessionId="t", cwd="/gone/code/shop")).calls
     assert [call.project for call in calls] == ["/gone/code", "/gone/code/shop"]
     (tmp_path / "code").mkdir()
-    starts = [str(tmp_path / "code"), str(tmp_path / "code/shop")]
+    starts = [portable(str(tmp_path / "code")), portable(str(tmp_path / "code/shop"))]
     assert projects_of_sessions(tmp_path, starts) == starts
 
 
@@ -40,7 +41,7 @@ def test_repositories_on_disk_name_their_worktrees_that_are_gone(tmp_path):
     (shop / ".git/worktrees/tax").mkdir(parents=True)
     (shop / ".git/worktrees/tax/gitdir").write_text(f"{tmp_path}/a-tax/.git\n")
     starts = [tmp_path / "a-tax/web", shop / "gone/deeper"]
-    assert projects_of_sessions(tmp_path, starts) == [str(shop)] * 2
+    assert projects_of_sessions(tmp_path, starts) == [portable(str(shop))] * 2
 
 
 def test_a_session_that_wanders_stays_in_its_project(tmp_path):

@@ -215,6 +215,7 @@ def test_every_way_to_name_a_history(home):
         read_history([str(home / "typo")])
 
 
+@pytest.mark.posix("symlinks")
 def test_an_unreadable_file_is_named(tmp_path):
     (tmp_path / "gone.jsonl").symlink_to(tmp_path / "nowhere")
     history = read(tmp_path, use("ls"))

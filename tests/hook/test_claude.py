@@ -151,3 +151,14 @@ class TestFaultsOfSimilarTools:
 
     def test_an_unknown_command_gets_silence_not_a_question(self, project):
         assert reply_to(event_for("frobnicate --everything", project), []) == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "decision"),
+    [("Remove-Item -Recurse -Force src", "ask"), ("Get-ChildItem", None), ("ls", None)],
+)
+def test_powershell_is_guarded_and_never_approved(project, command, decision):
+    event = event_for(command, project, tool_name="PowerShell")
+    assert decision_in(reply_to(event, [])) == decision
+    for_pi = json.dumps({"tool": "powershell", "command": command, "cwd": str(project)}).encode()
+    assert json.loads(reply_to(for_pi, ["--agent", "pi"]))["ask"] is bool(decision)

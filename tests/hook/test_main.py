@@ -35,11 +35,13 @@ def run(launch, payload, **environment):
         event_for("pwd", "/", tool_input=7),
     ],
 )
+@pytest.mark.posix("sh")
 def test_bad_input_gets_a_question_and_exit_0(payload):
     done = run(LAUNCH, payload)
     assert (done.returncode, decision_in(done.stdout), done.stderr) == (0, "ask", b"")
 
 
+@pytest.mark.posix("sh")
 def test_it_runs_from_a_folder_with_spaces_and_quotes(project, tmp_path):
     folder = tmp_path / "it's a $folder"
     folder.mkdir()
@@ -49,6 +51,7 @@ def test_it_runs_from_a_folder_with_spaces_and_quotes(project, tmp_path):
     assert decision_in(run(launch, event_for("go vet ./...", project)).stdout) == "allow"
 
 
+@pytest.mark.posix("sh")
 def test_nothing_is_imported_from_the_project_or_pythonpath(project):
     for name in ("json.py", "optimizer/__init__.py", "sitecustomize.py"):
         put(project / name, "raise SystemExit(2)")
@@ -57,6 +60,7 @@ def test_nothing_is_imported_from_the_project_or_pythonpath(project):
 
 
 @pytest.mark.parametrize("field", ["python", "folder"])
+@pytest.mark.posix("sh")
 def test_a_moved_installation_says_so_and_blocks_nothing(project, field):
     done = run(LAUNCH._replace(**{field: "/gone"}), event_for("pwd", project))
     assert done.returncode == 0 and list(json.loads(done.stdout)) == ["systemMessage"]

@@ -95,6 +95,7 @@ def test_a_rule_that_auto_mode_ignores_saves_nothing_there(used):
     assert report(history)["rules"] == []
 
 
+@pytest.mark.posix("paths in commands")
 def test_a_harmless_outside_folder_earns_a_read_rule_and_the_home_folder_never(home, used):
     skill, note = home / ".claude/skills/pdf/SKILL.md", home / "notes.txt"
     data = report(used(f"cat {skill}", f"cat {note}", times=4))

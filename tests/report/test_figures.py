@@ -69,6 +69,7 @@ def test_a_history_from_elsewhere_says_so_first_and_promises_nothing(home):
     assert report.startswith("This history is from elsewhere") and "--apply" not in report
 
 
+@pytest.mark.posix("paths in commands")
 def test_the_hooks_saving_is_for_the_project_that_it_goes_into(home, shop, monkeypatch):
     blog = home / "blog"
     (blog / ".git").mkdir(parents=True)

@@ -6,18 +6,18 @@ reads a `command` from each line, and prints the share parsed and every disagree
 """
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections import Counter
 
 from optimizer.errors import ShellSyntaxError
 from optimizer.shell import Command, parse, walk
 from optimizer.shell.syntax import DOLLAR_QUOTED
 
-SHFMT = shutil.which("shfmt", path=os.path.dirname(sys.executable))
+SHFMT = shutil.which("shfmt", path=sysconfig.get_path("scripts"))
 UNKNOWN = "\0"  # Stands for an expansion.
 DECLARATIONS = ("declare", "export", "local", "readonly", "typeset", "let")
 OPERATOR = re.compile(rb"<<<|<<-?|<[>&]|>[>&|]|&>>?|[<>]")

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from optimizer.tasks import steps_of
+from optimizer.workspace.paths import portable
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def texts(root):
         for path, content in files.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(content if isinstance(content, str) else json.dumps(content))
-        steps = steps_of(runner, name, str(root / folder), str(root), packages)
+        steps = steps_of(runner, name, portable(str(root / folder)), portable(str(root)), packages)
         return None if steps is None else [step.text for step in steps]
 
     return run

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from optimizer.errors import PermoptError
 from optimizer.tasks import RUNNERS, Step, steps_of
+from optimizer.workspace.paths import portable
 
 MANIFESTS = {
     "package.json": ("package.json", '{"scripts": {"test": "run it"}}'),
@@ -22,7 +23,8 @@ def test_a_script_is_found_the_way_its_tool_does(runner, texts, root):
     file, content = MANIFESTS[runner]
     assert texts(runner, "test", {f"../{file}": content}) is None
     assert texts(runner, "other", {file: "\ufeff" + content.replace("\n", "\r\n")}) is None
-    assert steps_of(runner, "test", str(root), str(root)) == [Step("test", str(root), "run it")]
+    top = portable(str(root))
+    assert steps_of(runner, "test", top, top) == [Step("test", top, "run it")]
     assert texts(runner, "test", {}, folder="src") == (None if runner == "make" else ["run it"])
 
 

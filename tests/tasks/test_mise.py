@@ -1,6 +1,7 @@
 import pytest
 
 from optimizer.tasks import steps_of
+from optimizer.workspace.paths import portable
 
 SHIP = "\n[tasks.'ship:prod']\nalias = 's'\nrun = 'deploy'\ndepends = ['test']"
 
@@ -30,7 +31,7 @@ def test_file_tasks(texts, root):
         "mise-tasks/lint/go.sh": "#!/usr/bin/env bash\ntwo",
         ".mise/tasks/tool": "#!/usr/bin/env node\nthree()",
     }
-    expected = [lint, files["mise-tasks/lint/go.sh"], f"{root}/.mise/tasks/tool"]
+    expected = [lint, files["mise-tasks/lint/go.sh"], portable(f"{root}/.mise/tasks/tool")]
     assert texts("mise", "lint", files) == expected
 
 
@@ -41,5 +42,5 @@ def test_nearer_and_included_tasks(texts, root):
         "web/mise.local.toml": "[tasks.test]\nrun = 'near'\ndepends = ['build']",
     }
     assert texts("mise", "test", files, "web") == ["near", "included"]
-    steps = steps_of("mise", "test", f"{root}/web", str(root))
-    assert [step.folder for step in steps] == [f"{root}/web", f"{root}/api"]
+    steps = steps_of("mise", "test", portable(f"{root}/web"), portable(str(root)))
+    assert [step.folder for step in steps] == [portable(f"{root}/web"), portable(f"{root}/api")]

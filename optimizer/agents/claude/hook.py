@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from optimizer.agents.claude.permissions import PossibleRestrictions
 
 EVENT = "PreToolUse"
-TOOLS = ("Bash", "Monitor")
+TOOLS = ("Bash", "Monitor", "PowerShell")
 
 _PLAIN_INPUT = frozenset(("command", "description", "timeout", "run_in_background"))
 
@@ -36,7 +36,7 @@ def answer(event: dict[str, Any], options: HookOptions, fault: str) -> dict[str,
         cwd, fault = "/", fault or "its folder is not known"
     # The event's folder follows `cd`, while the project stays where the client started.
     workspace = workspace_of(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
-    call = review(event["tool_input"]["command"], cwd, workspace, fault)
+    call = review(event["tool_input"]["command"], event["tool_name"], cwd, workspace, fault)
     policy, warnings = options.policy.with_environment(), call.warnings
     if warnings or not _may_approve(event):
         policy = policy._replace(trust=None)
@@ -67,7 +67,9 @@ def restrictions_in(workspace: Workspace, cwd: str) -> PossibleRestrictions:
 
 
 def _may_approve(event: dict[str, Any]) -> bool:
-    if event["tool_name"] != "Bash":  # Rules for Monitor are not read, so it is only guarded.
+    if (
+        event["tool_name"] != "Bash"
+    ):  # The rules for the others are not read: they are only guarded.
         return False
     # Leaving the client's sandbox, or opening hosts in it, is for the user to allow.
     call = event["tool_input"]

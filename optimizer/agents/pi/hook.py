@@ -16,7 +16,7 @@ _REASONS_SHOWN = 5
 def answer(event: dict[str, Any], options: HookOptions, fault: str) -> dict[str, Any] | None:
     """The grade of the event's command, whether to ask about it, and why."""
     workspace = workspace_of(event["cwd"])
-    call = review(event["command"], workspace.cwd, workspace, fault)
+    call = review(event["command"], event.get("tool", "bash"), workspace.cwd, workspace, fault)
     catalog, verdict = call.catalog, call.verdict
     ask_at = GRADES[catalog.preferences.get("pi", {}).get("ask_at", "risky")]
     segments = sorted(verdict.segments, key=grade_of, reverse=True)

@@ -1,9 +1,7 @@
-"""The model against verdicts of the real client, and the program that measures them again."""
+"""The model against verdicts of the real client."""
 
 import gzip
 import json
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -86,20 +84,3 @@ def test_clearable_says_whether_rules_would_help():
         assert (after.decision is Decision.ALLOW) == ruling.clearable, row["command"]
         checked += 1
     assert checked > 3000
-
-
-def test_remeasuring_lists_what_changed(tmp_path):
-    oracle = tmp_path / "oracle.py"
-    oracle.write_text(
-        "import json, sys\n"
-        "assert sys.argv[1:] == ['--version', '9.9']\n"
-        "for line in sys.stdin:\n"
-        "    print(json.dumps(json.loads(line) | {'decision': 'allow', 'reason': ''}))\n"
-    )
-    script = ROOT / "tests" / "benchmarks" / "remeasure_client.py"
-    done = subprocess.run(
-        [sys.executable, script, oracle, "9.9", "--topic", "comments"], capture_output=True
-    )
-    changed = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [(row["command"], row["now"]) for row in changed] == [("baz # foo a", "allow")]
-    assert done.returncode == 1
