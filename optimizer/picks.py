@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from optimizer.errors import PermoptError
-from optimizer.workspace.folders import cache_folder
+from optimizer.workspace.paths import cache_folder
 
 Pick = int | str
 

@@ -29,8 +29,7 @@ from optimizer.errors import SettingsError
 from optimizer.gate.options import SWITCH, THRESHOLDS
 from optimizer.rules import Mode
 from optimizer.workspace import Workspace
-from optimizer.workspace.folders import package_folder, pi_folder
-from optimizer.workspace.paths import native
+from optimizer.workspace.paths import native, package_folder, pi_folder
 
 OVERRIDES = (SWITCH, *THRESHOLDS)
 

@@ -20,8 +20,8 @@ from optimizer.engine.project import Project
 from optimizer.recommend.extract import uncovered_part
 from optimizer.recommend.normalize import rules_matching
 from optimizer.recommend.threshold import is_reusable
-from optimizer.redact import has_secret
 from optimizer.rules import Decision, Rule
+from optimizer.secrets import has_secret
 from optimizer.workspace import Workspace
 
 _NO_RULES = Permissions()

@@ -18,8 +18,8 @@ from optimizer.agents.claude.settings_values import Keys
 from optimizer.catalog import Grade
 from optimizer.changes import Change, Edit, plan_edits
 from optimizer.errors import PermoptError, SettingsError
-from optimizer.redact import mask
 from optimizer.rules import Decision
+from optimizer.secrets import mask
 
 LEADING = 3
 """How many findings a report leads with."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from optimizer.catalog.entry import Table
 from optimizer.light_typing import Any
-from optimizer.workspace.folders import cache_folder
+from optimizer.workspace.paths import cache_folder
 
 _SEAL_BYTES = 12
 

@@ -12,8 +12,7 @@ from optimizer.catalog.grades import GRADES, Grade
 from optimizer.errors import CatalogError
 from optimizer.light_typing import TYPE_CHECKING, Any, NamedTuple
 from optimizer.wildcards import matches
-from optimizer.workspace.folders import config_folder
-from optimizer.workspace.paths import native
+from optimizer.workspace.paths import config_folder, native
 
 if TYPE_CHECKING:
     from optimizer.catalog.schema import Checker

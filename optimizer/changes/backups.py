@@ -34,7 +34,7 @@ from optimizer.changes.plan import (
     without_line,
 )
 from optimizer.errors import SettingsError
-from optimizer.workspace.folders import state_folder
+from optimizer.workspace.paths import state_folder
 
 FORMAT_VERSION = 1
 BACKUPS_KEPT = 100

@@ -20,7 +20,7 @@ def main() -> None:
     except OSError as error:
         if _is_closed_pipe(error):
             _leave("", 1)
-        from optimizer.redact import printable
+        from optimizer.secrets import printable
 
         _leave(f"Error: {printable(_described(error))}", 2)
     finally:

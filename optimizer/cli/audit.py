@@ -26,10 +26,10 @@ from optimizer.engine.project import Project
 from optimizer.errors import PermoptError
 from optimizer.history import History
 from optimizer.picks import Picks, RowName, remember
-from optimizer.redact import printable
 from optimizer.report.as_json import print_json
 from optimizer.report.audit import audit_json, fix_json, print_audit, print_fix, print_left
 from optimizer.report.terminal import count
+from optimizer.secrets import printable
 from optimizer.workspace.project import is_present
 
 _SUBJECT = ("files", "project", "all_projects", "history", "no_history", "days")

@@ -10,8 +10,8 @@ from typing import Any
 
 from optimizer.errors import PermoptError, is_utf16
 from optimizer.parallel import in_workers, workers_for
-from optimizer.redact import printable
 from optimizer.report.as_json import Json, json_line
+from optimizer.secrets import printable
 
 Answer = Callable[[Json], tuple[Json, bool]]
 """Gives the masked output for one row of input, and whether it is a finding. Workers get a copy."""

@@ -12,9 +12,9 @@ from optimizer.catalog import Catalog, Grade
 from optimizer.cli.batch import run_batch, text_in
 from optimizer.cli.options import command_from, json_option
 from optimizer.report.as_json import Json, assessment_json, masked, print_json, verdict_json
-from optimizer.report.hiding import hidden
-from optimizer.risk import Classifier, Verdict
+from optimizer.risk import Classifier, Segment, Verdict
 from optimizer.risk.assessment import Actor, assess
+from optimizer.secrets import mask_often, masker_for
 from optimizer.shell.parser import MAX_LENGTH
 from optimizer.workspace.project import workspace_for_grading
 
@@ -67,7 +67,7 @@ def classify(
         text = script.read(MAX_LENGTH + 1) if script else command_from(words)
         if text.startswith("Bash("):
             click.echo("This is graded as a command. To grade a rule, use --rule.", err=True)
-        verdict = hidden(classifier.classify(text), text)
+        verdict = _masked(classifier.classify(text), text)
         assessment = assess(verdict, mode or "agent") if script or mode else None
         data = assessment_json(assessment) if assessment else verdict_json(verdict)
     if as_json:
@@ -90,7 +90,7 @@ def _answer(classifier: Classifier, row: Json) -> tuple[Json, bool]:
         data = masked(verdict_json(verdict) | {"rule": row["rule"], "witness": witness})
     else:
         command = text_in(row, "command")
-        verdict = hidden(classifier.classify(command), command)
+        verdict = _masked(classifier.classify(command), command)
         data = verdict_json(verdict)
     return data, verdict.grade >= Grade.DESTRUCTIVE
 
@@ -99,4 +99,20 @@ def _reach(rule: str, classifier: Classifier) -> tuple[Verdict, str | None]:
     from optimizer.engine.reach import bash_rule_in, reach
 
     found = reach(bash_rule_in(rule), classifier)
-    return hidden(found.verdict, found.witness or ""), found.witness
+    return _masked(found.verdict, found.witness or ""), found.witness
+
+
+def _masked(verdict: Verdict, command: str) -> Verdict:
+    """`verdict`, with no secret of `command` in its texts and reasons."""
+    masker = masker_for(command)
+    # A clean command can still get a reason that quotes a secret from a manifest.
+    is_clean = masker is mask_often
+    if is_clean and all(masker(f.reason) == f.reason for s in verdict.segments for f in s.findings):
+        return verdict
+    segments = [
+        Segment(
+            masker(s.text), s.grade, tuple(f._replace(reason=masker(f.reason)) for f in s.findings)
+        )
+        for s in verdict.segments
+    ]
+    return Verdict(verdict.grade, tuple(segments))

@@ -94,10 +94,9 @@ def _errors_masked(typed: str) -> Iterator[None]:
     except click.exceptions.NoArgsIsHelpError:
         raise
     except (click.UsageError, PermoptError) as error:
-        from optimizer.redact import printable
-        from optimizer.report.hiding import redactor_for
+        from optimizer.secrets import masker_for, printable
 
-        hide = redactor_for(typed)
+        hide = masker_for(typed)
         message = "\n".join(printable(hide(line)) for line in _lines_of(error))
         ctx = error.ctx if isinstance(error, click.UsageError) else None
         raise click.UsageError(message, ctx) from None

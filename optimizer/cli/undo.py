@@ -5,7 +5,7 @@ import click
 from optimizer.changes import commit_undo, plan_undo
 from optimizer.cli.options import yes_option
 from optimizer.cli.writing import confirmed
-from optimizer.redact import printable
+from optimizer.secrets import printable
 
 
 @click.command(epilog="\b\nExamples:\n  permopt undo\n  permopt undo --yes")

@@ -9,7 +9,7 @@ import click
 
 from optimizer.changes import Change, commit, plan_ignoring
 from optimizer.errors import PermoptError
-from optimizer.report.hiding import redact_json_line
+from optimizer.report.as_json import mask_json_line
 from optimizer.report.terminal import console, plain, say
 
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -61,7 +61,7 @@ def _print_diff(changes: Iterable[Change], stderr: bool, reasons: Reasons) -> No
     for change in changes:
         for number, line in enumerate(change.diff()):
             style = "bold" if number < 2 else _STYLES.get(line[:1], "")
-            shown = plain(redact_json_line(line).expandtabs(4), style)
+            shown = plain(mask_json_line(line).expandtabs(4), style)
             if line[:1] == "+" and (reason := quoted.get(line.strip("+, \t"))):
                 shown += plain(f"  ← {reason}", "dim")
             out.print(shown, soft_wrap=True)

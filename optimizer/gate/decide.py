@@ -14,8 +14,7 @@ from optimizer.rules import Decision, Mode
 from optimizer.workspace import Workspace
 
 if TYPE_CHECKING:
-    from optimizer.gate.allowed_paths import Restrictions
-    from optimizer.gate.approval import Approver
+    from optimizer.gate.approval import Approver, Restrictions
     from optimizer.gate.symlinks import SymlinkResolver
 
 

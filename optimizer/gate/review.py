@@ -79,19 +79,18 @@ def _may_concern(skipped: str, command: str, verdict: Verdict) -> bool:
 
 def reason_for(segment: Segment, finding: Finding, command: str) -> str:
     """Names the part, its harm and a safer way, with every secret of `command` masked."""
-    from optimizer.redact import MASK, secrets_in
+    from optimizer.secrets import masker_for
 
-    part, harm = segment.text, finding.reason
-    for secret in sorted(secrets_in(command), key=len, reverse=True):
-        part, harm = part.replace(secret, MASK), harm.replace(secret, MASK)
-    part, harm = shown(part, _LONGEST_PART), shown(harm, _LONGEST_REASON)
+    masker = masker_for(command)
+    part = shown(masker(segment.text), _LONGEST_PART)
+    harm = shown(masker(finding.reason), _LONGEST_REASON)
     reason = f"`{part}` is graded {finding.grade}: {harm}."
     return f"{reason} Safer: {shown(finding.safer)}." if finding.safer else reason
 
 
 def shown(text: str, limit: int = _LONGEST_REASON) -> str:
     """`text` masked, printable and at most `limit` characters long."""
-    from optimizer.redact import printable
+    from optimizer.secrets import printable
 
     text = printable(text)
     return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -14,8 +14,7 @@ from optimizer.gate.symlinks import real
 from optimizer.risk import Finding, Segment
 from optimizer.risk.verdict import FindingKind
 from optimizer.workspace import Workspace
-from optimizer.workspace.folders import claude_folder, config_folder
-from optimizer.workspace.paths import portable, resolve
+from optimizer.workspace.paths import claude_folder, config_folder, portable, resolve
 
 _IN_PROJECT = (".claude/settings.json", ".claude/settings.local.json", PROJECT_CONFIG)
 _PROGRAMS = ("permopt", "optimizer")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from optimizer.calls import TranscriptFile
 from optimizer.errors import HistoryError
-from optimizer.workspace.folders import claude_folder
+from optimizer.workspace.paths import claude_folder
 
 
 def places_to_search(paths: Sequence[str]) -> tuple[str, ...]:

@@ -87,7 +87,7 @@ def _described(error: Exception) -> str:
 
     frames = traceback.extract_tb(error.__traceback__)
     try:
-        from optimizer.redact import printable
+        from optimizer.secrets import printable
 
         message = printable(str(error))
     except Exception:

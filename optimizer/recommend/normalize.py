@@ -14,8 +14,8 @@ from optimizer.calls import Call
 from optimizer.engine.analysis import AnalyzedCall, Outline, UncoveredPart
 from optimizer.rules import Rule
 from optimizer.workspace import Workspace
-from optimizer.workspace.folders import claude_folder
 from optimizer.workspace.paths import (
+    claude_folder,
     has_glob,
     home_folder,
     is_within,

@@ -17,9 +17,9 @@ from optimizer.recommend.normalize import lasting_rules
 from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import is_personal
 from optimizer.recommend.threshold import will_recur
-from optimizer.redact import could_hold_secret
 from optimizer.risk import Verdict
 from optimizer.rules import Decision, Rule
+from optimizer.secrets import could_hold_secret
 
 _MOST_OPTIONAL = 30
 

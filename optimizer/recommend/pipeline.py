@@ -10,8 +10,6 @@ from optimizer.catalog import Grade
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate
 from optimizer.picks import Picks
-from optimizer.recommend.applied import applied_so_far
-from optimizer.recommend.backtest import backtest
 from optimizer.recommend.extract import extract
 from optimizer.recommend.group import group
 from optimizer.recommend.normalize import Use, normalize
@@ -20,6 +18,7 @@ from optimizer.recommend.reclassify import Vetter, reclassify
 from optimizer.recommend.render import Recommendation, Selection, render
 from optimizer.recommend.select import select
 from optimizer.recommend.threshold import threshold
+from optimizer.recommend.track_record import applied_so_far, backtest
 
 
 def recommend(

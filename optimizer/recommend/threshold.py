@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from optimizer.recommend.group import Group
-from optimizer.redact import could_hold_secret, has_secret
 from optimizer.rules import Rule
+from optimizer.secrets import could_hold_secret, has_secret
 
 _LONGEST_RULE = 120
 # Hashes, ids, ticket numbers and temporary paths do not come again.

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from optimizer.redact import mask
-from optimizer.report.hiding import redactor_for
+from optimizer.secrets import has_secret, mask, masker_for
 
 if TYPE_CHECKING:
     from optimizer.agents.claude.settings import WrittenRule
@@ -18,16 +18,27 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+_JSON_STRING = r'''"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'''
 _LINE = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
-def masked(value: Any, hide: Callable[[str], str] = mask) -> Any:
+def masked(value: Any, masker: Callable[[str], str] = mask) -> Any:
     """`value` with the secrets in all its strings masked."""
     if isinstance(value, str):
-        return hide(value)
+        return masker(value)
     if isinstance(value, dict):
-        return {key: masked(item, hide) for key, item in value.items()}
-    return [masked(item, hide) for item in value] if isinstance(value, list | tuple) else value
+        return {key: masked(item, masker) for key, item in value.items()}
+    return [masked(item, masker) for item in value] if isinstance(value, list | tuple) else value
+
+
+def mask_json_line(line: str) -> str:
+    """A line of a JSON file, masked as its strings read rather than as JSON escapes them."""
+    return mask(re.sub(_JSON_STRING, _masked_string, line))
+
+
+def _masked_string(string: re.Match[str]) -> str:
+    text = json.loads(string[0], strict=False)
+    return json.dumps(mask(text), ensure_ascii=False) if has_secret(text) else string[0]
 
 
 def print_json(value: Any) -> None:
@@ -89,7 +100,7 @@ def explanation_json(explanation: Explanation) -> Json:
         "would_help": [_candidate(candidate) for candidate in explanation.helps],
         "hook_would_approve": explanation.hook_would_approve,
     }
-    return dict(masked(data, redactor_for(explanation.command)))
+    return dict(masked(data, masker_for(explanation.command)))
 
 
 def _part(part: ExplainedPart) -> Json:

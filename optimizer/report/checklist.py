@@ -8,10 +8,10 @@ from prompt_toolkit.layout import Dimension, FormattedTextControl, HSplit, Layou
 from prompt_toolkit.layout.margins import ScrollbarMargin
 
 from optimizer.recommend.render import Recommendation, Row
-from optimizer.redact import printable
 from optimizer.report.tables import fence_notes, project_names
 from optimizer.report.terminal import count, short_path
 from optimizer.rules import Decision
+from optimizer.secrets import printable
 
 _KEYS = "↑ ↓ move   space ticks   enter shows the diff   q quits"
 

@@ -10,9 +10,9 @@ from optimizer.agents.claude.ruling import Cause
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Grade
 from optimizer.explain import ExplainedPart, Explanation
-from optimizer.report.hiding import redactor_for
 from optimizer.report.terminal import console, graded, indented, plain, short_path
 from optimizer.rules import Decision, Mode
+from optimizer.secrets import masker_for
 
 _ANSWERS = {
     Decision.ALLOW: ("Runs without a prompt", "green"),
@@ -24,7 +24,7 @@ _PART_LENGTH = 200
 
 def print_explanation(explanation: Explanation) -> None:
     """Print the verdict, each part, and what would help."""
-    out, hide = console(), redactor_for(explanation.command)
+    out, masker = console(), masker_for(explanation.command)
     answer, colour = _ANSWERS[explanation.ruling.decision]
     if explanation.goes_to_classifier:
         answer = "Goes to auto mode's classifier"
@@ -33,7 +33,7 @@ def print_explanation(explanation: Explanation) -> None:
     is_about_a_part = any(
         part.ruling.reason == explanation.ruling.reason for part in explanation.parts
     )
-    reason = plain("" if is_about_a_part else f" {hide(explanation.ruling.reason)}")
+    reason = plain("" if is_about_a_part else f" {masker(explanation.ruling.reason)}")
     out.print(plain(f"{answer}{mode}.", f"bold {colour}") + reason)
     if (rule := explanation.ruling.rule) and not is_about_a_part:
         out.print(indented(plain(_located(rule))))
@@ -42,23 +42,25 @@ def print_explanation(explanation: Explanation) -> None:
         out.print()
         out.print(
             Text(f"{decision:<6}", _ANSWERS[decision][1])
-            + plain(hide(part.ruling.command.text), "bold", _PART_LENGTH)
+            + plain(masker(part.ruling.command.text), "bold", _PART_LENGTH)
         )
-        for line in _lines(part, hide):
+        for line in _lines(part, masker):
             out.print(indented(line, 6))
     for line in _next_steps(explanation):
         out.print(line, soft_wrap=True)
 
 
-def _lines(part: ExplainedPart, hide: Callable[[str], str]) -> list[Text]:
-    lines = [plain(hide(part.ruling.reason))]
+def _lines(part: ExplainedPart, masker: Callable[[str], str]) -> list[Text]:
+    lines = [plain(masker(part.ruling.reason))]
     if part.ruling.rule:
         lines.append(plain(_located(part.ruling.rule)))
     if miss := part.near_miss:
         lines.append(plain(f"{_located(miss.rule)}, misses: {miss.reason}."))
     if segment := part.segment:
         lines.append(
-            Text("Grade ") + graded(segment.grade) + plain(f": {hide(segment.reason)}.", limit=300)
+            Text("Grade ")
+            + graded(segment.grade)
+            + plain(f": {masker(segment.reason)}.", limit=300)
         )
     for each in part.helps:
         is_choice = each.grade > Grade.EDIT

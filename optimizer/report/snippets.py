@@ -10,7 +10,7 @@ from rich.text import Text
 from optimizer.changes import Paste, PasteStep, paste_instructions
 from optimizer.errors import SettingsError
 from optimizer.recommend.render import Addition
-from optimizer.report.hiding import redact_json_line
+from optimizer.report.as_json import mask_json_line
 from optimizer.report.terminal import plain, short_path
 
 
@@ -36,7 +36,7 @@ def _print_paste(out: Console, paste: Paste) -> None:
 
 
 def _where(step: PasteStep) -> str:
-    line = f"line {step.line} ({plain(redact_json_line(step.text.strip()), limit=30).plain})"
+    line = f"line {step.line} ({plain(mask_json_line(step.text.strip()), limit=30).plain})"
     return f"replace {line} with" if step.replaces else f"paste this right after {line}"
 
 
@@ -47,4 +47,4 @@ def _print_block(out: Console, heading: str, lines: Sequence[str]) -> None:
 
 def _shown(line: str) -> str:
     content = line.lstrip("\t ")
-    return line[: len(line) - len(content)] + plain(redact_json_line(content)).plain
+    return line[: len(line) - len(content)] + plain(mask_json_line(content)).plain

@@ -13,7 +13,7 @@ from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
 
 from optimizer.catalog import Grade
-from optimizer.redact import printable
+from optimizer.secrets import printable
 from optimizer.workspace.paths import home_folder, is_within, portable
 
 MAX_WIDTH = 120

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from optimizer.workspace.folders import package_folder
+from optimizer.workspace.paths import package_folder
 from tests.agents import mock_model
 
 AGENTS = Path(__file__).parents[2] / ".agents"

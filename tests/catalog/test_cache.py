@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from optimizer.catalog.cache import cached
-from optimizer.workspace.folders import cache_folder
+from optimizer.workspace.paths import cache_folder
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from optimizer.changes import (
 )
 from optimizer.changes.backups import backup_paths
 from optimizer.errors import SettingsError
-from optimizer.workspace.folders import state_folder
+from optimizer.workspace.paths import state_folder
 
 OLD = b'\xef\xbb\xbf{ "permissions": {"allow": ["A", "B"], "ask": []} }\r\n'
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes and symlinks")

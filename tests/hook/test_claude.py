@@ -126,7 +126,7 @@ def test_a_reason_names_the_part_and_a_safer_way_and_leaks_nothing(project):
 
 def test_other_events_and_tools_get_no_answer(decide):
     assert decide("rm -rf /", hook_event_name="PermissionRequest") is None
-    assert decide("rm -rf /", tool_name="PowerShell") is None
+    assert decide("rm -rf /", tool_name="Write") is None
 
 
 class TestFaultsOfSimilarTools:

@@ -11,7 +11,7 @@ from optimizer.agents.claude.hook_entry import Launch
 from optimizer.gate import symlinks
 from optimizer.hook.main import reply_to
 from optimizer.risk import programs
-from optimizer.workspace.folders import cache_folder
+from optimizer.workspace.paths import cache_folder
 from tests.hook.harness import decision_in, event_for, hook_cli, put
 
 CONFIG = ".config/permopt/config.toml"
@@ -24,8 +24,8 @@ SHARED_STAGES = [
     "optimizer.risk.classifier.parse",
     "optimizer.risk.Classifier.classify",
     "optimizer.risk.programs.run",
-    "optimizer.redact.secrets_in",
-    "optimizer.redact.printable",
+    "optimizer.secrets.secrets_in",
+    "optimizer.secrets.printable",
     "json.loads",
 ]
 CLAUDE_STAGES = [

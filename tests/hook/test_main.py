@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from optimizer.agents.claude.hook_entry import Launch, group_for
-from optimizer.workspace.folders import package_folder
+from optimizer.workspace.paths import package_folder
 from tests.hook.harness import decision_in, event_for, put
 
 LAUNCH = Launch.here("--trust", "check", "--guard", "high")

@@ -62,7 +62,7 @@ def test_a_withheld_rule_takes_one_line_and_needs_a_witness_that_says_something(
     table = next(part for part in run().stdout.split("\n\n") if part.startswith("RED"))
     assert [" ".join(line.split()) for line in table.splitlines()[1:]] == [
         "Bash(git push *) 3 git push --force",
-        "and 1 more: --all",
+        "and more: --all",
     ]
     assert "Bash(gh pr create *)" in run("--all").stdout
 

@@ -67,9 +67,7 @@ def restrictions_in(workspace: Workspace, cwd: str) -> PossibleRestrictions:
 
 
 def _may_approve(event: dict[str, Any]) -> bool:
-    if (
-        event["tool_name"] != "Bash"
-    ):  # The rules for the others are not read: they are only guarded.
+    if event["tool_name"] != "Bash":  # Its rules are not read, so it is only guarded.
         return False
     # Leaving the client's sandbox, or opening hosts in it, is for the user to allow.
     call = event["tool_input"]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from optimizer.agents.claude.hook import EVENT, TOOLS
 from optimizer.agents.claude.settings import Scope, SettingsFile
 from optimizer.gate.options import HookOptions
-from optimizer.workspace.folders import package_folder
+from optimizer.workspace.paths import package_folder
 
 KEYS = ("hooks", EVENT)
 TIMEOUT_SECONDS = 10

@@ -10,8 +10,7 @@ from optimizer.agents.claude.settings_values import Keys, bad_values
 from optimizer.light_typing import Any, NamedTuple
 from optimizer.rules import Decision
 from optimizer.workspace import Workspace
-from optimizer.workspace.folders import claude_folder
-from optimizer.workspace.paths import native, portable
+from optimizer.workspace.paths import claude_folder, native, portable
 from optimizer.workspace.project import is_tracked
 
 

@@ -13,8 +13,7 @@ from optimizer.agents.claude.ruling import Cause, Ruling
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.rules import READING_TOOLS, Decision, Mode
 from optimizer.workspace import Workspace
-from optimizer.workspace.folders import claude_folder
-from optimizer.workspace.paths import is_within_any, native, resolve
+from optimizer.workspace.paths import claude_folder, is_within_any, native, resolve
 
 _VERBS = {Decision.ALLOW: "allows", Decision.ASK: "asks about", Decision.DENY: "denies"}
 _SKILL_NAME = re.compile(r"\w[\w.-]*(?::\w[\w.-]*)*")

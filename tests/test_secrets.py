@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optimizer.redact import could_hold_secret, has_secret, mask, printable
+from optimizer.secrets import could_hold_secret, has_secret, mask, printable
 from tests.secret_shapes import SHAPES, drawn, shows
 
 BODY = "a1B2c3D4" * 5

@@ -7,7 +7,8 @@ Patterns stay text until a hint shows that they are needed, and `re` caches them
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 MASK = "***"
@@ -177,6 +178,10 @@ def mask(text: str) -> str:
     return "".join(pieces) + text[shown:]
 
 
+mask_often = lru_cache(maxsize=4096)(mask)
+"""`mask` for texts that recur, such as reasons."""
+
+
 def has_secret(text: str) -> bool:
     """Whether `mask` would hide anything."""
     return any(_secrets(text))
@@ -191,6 +196,18 @@ def could_hold_secret(text: str) -> bool:
 def secrets_in(text: str) -> set[str]:
     """What `mask` would hide."""
     return {text[start:end] for start, end in _secrets(text) if end > start}
+
+
+def masker_for(command: str) -> Callable[[str], str]:
+    """The function that masks any text made from `command`, also where only the whole shows it.
+
+    `echo hunter2` holds no secret until it is seen in front of `| docker login --password-stdin`.
+    """
+    secrets = sorted(secrets_in(command), key=len, reverse=True)
+    if not secrets:
+        return mask_often
+    pattern = re.compile("|".join(map(re.escape, secrets)))
+    return lambda text: pattern.sub(MASK, mask(text))
 
 
 def printable(text: str) -> str:

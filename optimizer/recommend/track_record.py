@@ -1,9 +1,10 @@
-"""Did it help? What the rules that permopt has added have removed and added since."""
+"""How well rules do on calls that they were not drawn from: in a backtest, and since an apply."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,11 +12,57 @@ from optimizer.agents.claude.rules import parse_rule
 from optimizer.agents.claude.settings import Scope, WrittenRule
 from optimizer.catalog import Grade
 from optimizer.changes.backups import readable_backups
+from optimizer.engine.analysis import AnalyzedCall
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate, replay, tally
 from optimizer.recommend.extract import extract
+from optimizer.recommend.normalize import Use
 from optimizer.recommend.options import Options
 from optimizer.rules import Decision
+
+_EARLIER_SHARE = 0.7
+_FEWEST_SESSIONS = 4
+
+
+class Backtest(NamedTuple):
+    """Of the calls that `asked` in the later sessions, so many were `removed`."""
+
+    earlier_sessions: int
+    later_sessions: int
+    asked: int
+    removed: int
+
+
+def backtest(
+    analyzed: CallIndex,
+    uses: Sequence[Use],
+    rules_for: Callable[[Sequence[Use], CallIndex], list[Candidate]],
+) -> Backtest | None:
+    """The result, if there are enough sessions to split."""
+    early = _early_sessions(analyzed.calls)
+    later = CallIndex([each for each in analyzed.calls if each.call.session not in early])
+    late = {each.call.session for each in later.calls}
+    asked = sum(each.costs_attention for each in later.asking)
+    if len(early) + len(late) < _FEWEST_SESSIONS or not asked:
+        return None
+    earlier = CallIndex([each for each in analyzed.calls if each.call.session in early])
+    rules = rules_for([use for use in uses if use.call.call.session in early], earlier)
+    saved = replay(rules, later).saved()
+    return Backtest(len(early), len(late), asked, saved.prompts + saved.auto)
+
+
+def _early_sessions(calls: Sequence[AnalyzedCall]) -> set[str]:
+    """The sessions that hold the first 70% of each project's calls."""
+    sizes = Counter((each.call.project, each.call.session) for each in calls)
+    totals = Counter(each.call.project for each in calls)
+    seen: Counter[str] = Counter()
+    early = set()
+    for (project, session), size in sizes.items():
+        is_last_of_several = 0 < seen[project] == totals[project] - size
+        if seen[project] < _EARLIER_SHARE * totals[project] and not is_last_of_several:
+            early.add(session)
+        seen[project] += size
+    return early
 
 
 class Applied(NamedTuple):
