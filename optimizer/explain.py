@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from optimizer.agents.claude.judge import Cause, PartRuling, Ruling
@@ -102,6 +103,8 @@ class Explainer:
         projects = Projects(settings_files)
         projects.opened[self._root, self._root] = self.project
         self._vetter = Vetter(projects)
+        # The commands of a batch differ, but their parts recur.
+        self._help_for = lru_cache(maxsize=4096)(self._rule_or_reason)
 
     def __reduce__(self) -> tuple[type[Explainer], tuple[Workspace, Sequence[str], Grade]]:
         return Explainer, self._arguments
@@ -181,10 +184,13 @@ class Explainer:
         lacking += [uncovered_part(part)] if ruling.needs_rule else []
         helps = []
         for each in lacking:
-            if (candidate := self._safe_rule(each)) is None:
-                return unhelped._replace(why_no_rule=self._why_no_rule(each))
-            helps.append(candidate)
+            if isinstance(found := self._help_for(each), str):
+                return unhelped._replace(why_no_rule=found)
+            helps.append(found)
         return unhelped._replace(helps=tuple(helps))
+
+    def _rule_or_reason(self, part: UncoveredPart) -> Candidate | str:
+        return self._safe_rule(part) or self._why_no_rule(part)
 
     def _safe_rule(self, part: UncoveredPart) -> Candidate | None:
         """The widest safe rule, but no fences for a command that has no arguments to vary."""

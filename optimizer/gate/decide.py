@@ -69,7 +69,13 @@ class Gate:
             return None
         from optimizer.gate.tampering import tampering
 
-        return tampering(segment, command, self._workspace)
+        return tampering(segment, command, self._workspace, self._settings_files)
+
+    @cached_property
+    def _settings_files(self) -> set[str]:
+        from optimizer.gate.tampering import settings_files
+
+        return settings_files(self._workspace)
 
     @cached_property
     def _resolver(self) -> SymlinkResolver | None:

@@ -28,8 +28,10 @@ _CHANGES_FILE = Finding(
 )
 
 
-def tampering(segment: Segment, command: str, workspace: Workspace) -> Finding | None:
-    """The finding for `segment` if it runs `permopt undo` or the like, or changes settings."""
+def tampering(
+    segment: Segment, command: str, workspace: Workspace, files: set[str]
+) -> Finding | None:
+    """The finding for `segment` if it runs `permopt undo` or the like, or changes `files`."""
     red = [f for f in segment.findings if f.grade >= Grade.RISKY and f.kind is FindingKind.CATALOG]
     calls = [layer.invocation for layer in segment.layers if layer.invocation]
     operands = [word for call in calls for word in (*call.operands, *call.rest)]
@@ -47,7 +49,6 @@ def tampering(segment: Segment, command: str, workspace: Workspace) -> Finding |
     # With the folder unknown, a relative name is taken to be in the project.
     folders = segment.folders or (workspace.cwd,)
     paths += [resolve(name, folder, workspace.home) for name in names for folder in folders]
-    files = _settings_files(workspace)
     return _CHANGES_FILE if any(_may_be(p, file) for p in set(paths) for file in files) else None
 
 
@@ -65,8 +66,8 @@ def _has_code_that_writes(segment: Segment, command: str) -> bool:
     return is_inline and bool(re.search(_CODE_THAT_WRITES, command))
 
 
-def _settings_files(workspace: Workspace) -> set[str]:
-    """Each also by its real path, since settings are often links into a dotfiles repository."""
+def settings_files(workspace: Workspace) -> set[str]:
+    """The files to protect, each also by its real path: settings are often links into dotfiles."""
     files = [os.path.join(claude_folder(), "settings.json")]
     files.append(os.path.join(config_folder(), "config.toml"))
     folders = {*workspace.folders_down_to(workspace.cwd), *workspace.worktrees}

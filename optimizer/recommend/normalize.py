@@ -19,7 +19,6 @@ from optimizer.workspace.paths import (
     has_glob,
     home_folder,
     is_within,
-    is_within_any,
     native,
     portable,
     resolve,
@@ -92,10 +91,10 @@ def _names_gone_folder(rule: Rule, call: Call) -> bool:
     if rule.tool != "Bash" or not _FOLDER_WORD.search(rule.content or ""):
         return False
     root, home = call.project, home_around(call.project)
-    words = (resolve(word, call.cwd, home) for word in _FOLDER_WORD.findall(rule.content or ""))
+    words = {resolve(word, call.cwd, home) for word in _FOLDER_WORD.findall(rule.content or "")}
     # Away from the homes and the project, a word such as `/repos/acme/shop` may be no path at all.
     beside = posixpath.dirname(root).rstrip("/") or root
-    near = (path for path in words if is_within_any(path, (home_around(path), beside)))
+    near = (path for path in words if is_within(path, beside) or is_within(path, home_around(path)))
     return any(
         _is_gone(path, root) for path in near if not is_within(path, root) or "worktrees/" in path
     )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
+from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.settings import Scope
 from optimizer.catalog import Grade
 from optimizer.engine.analysis import UncoveredPart
@@ -77,10 +79,15 @@ class Vetter:
     def _cuts_into_own_rules(self, fenced: Fenced, roots: Iterable[str]) -> bool:
         """Whether a new fence would stop something that one of the user's allow rules runs."""
         return any(
-            self._projects.get(root).permissions.would_be_cut_by(each.rule)
+            _would_cut(each.rule, self._projects.get(root).permissions)
             for each in fenced.fences
             for root in dict.fromkeys(roots)
         )
+
+
+@lru_cache(maxsize=4096)
+def _would_cut(ask_rule: Rule, permissions: Permissions) -> bool:
+    return permissions.would_be_cut_by(ask_rule)
 
 
 def reclassify(
