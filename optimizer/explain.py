@@ -38,7 +38,15 @@ from optimizer.workspace import Workspace
 from optimizer.workspace.paths import resolve
 
 _EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
-_TOOLS = (*SHELL_TOOLS, *READING_TOOLS, *_EDITING_TOOLS, "WebFetch", "WebSearch", "Skill")
+_TOOLS = (
+    *SHELL_TOOLS,
+    *READING_TOOLS,
+    *_EDITING_TOOLS,
+    "WebFetch",
+    "WebSearch",
+    "Skill",
+    "PowerShell",
+)
 _TOOL_CALL = re.compile(rf"(?s)({'|'.join(_TOOLS)}|mcp__[\w.-]+)(?:\((.*)\))?")
 _UNTRUSTED = (
     "This workspace is not trusted, so the client ignores what its settings allow. "
@@ -229,6 +237,8 @@ def _tool_in(text: str) -> tuple[str, str]:
     call = _TOOL_CALL.fullmatch(text.strip())
     if call and call[1] in _EDITING_TOOLS:
         raise PermoptError("The permission mode governs file edits, so permopt leaves them out.")
+    if call and call[1] == "PowerShell":
+        raise PermoptError("permopt does not know when the client prompts for PowerShell.")
     return (call[1], call[2] or "") if call else ("Bash", text)
 
 

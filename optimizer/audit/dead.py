@@ -58,7 +58,7 @@ def dead_rule(written: WrittenRule, project: Project) -> Issue | None:
         return Issue(written, IssueKind.DEAD, Severity.LOW, fault.reason, fix, Remedy.REMOVE)
     rule = parse_rule(written.text)
     missed = sample_of(rule) if rule and fault in (_SPLIT, _REDIRECT) else None
-    if _is_backed_up(meant, missed, project):
+    if _is_backed_up(written.decision, meant, missed, project):
         fix = "Another rule does its job."
         return Issue(written, IssueKind.DEAD, Severity.NOTE, fault.reason, fix)
     fix = f"Write {either}." if meant else fault.advice or _MALFORMED.advice
@@ -74,12 +74,12 @@ def dead_settings(file: SettingsFile, project: Project) -> Iterator[Issue]:
         reason = "The client reads no list of this name in this place."
         fix = f"Move its rules to permissions.{decision or 'allow, ask or deny'}."
         finding = Issue(name, IssueKind.DEAD, Severity.LOW, reason, fix, is_setting=True)
-        if decision in (None, Decision.ALLOW):
+        if decision is None or decision is Decision.ALLOW:
             yield finding if decision else finding._replace(severity=Severity.MEDIUM)
             continue
-        place = name._replace(decision=decision or Decision.DENY)
+        place = name._replace(decision=decision)
         meant = {text: _corrected([text], place, project) for text in texts}
-        if all(_is_backed_up(rules, None, project) for rules in meant.values()):
+        if all(_is_backed_up(decision, rules, None, project) for rules in meant.values()):
             yield finding._replace(severity=Severity.NOTE, fix="Other rules do its job.")
             continue
         added = tuple(rule for rules in meant.values() for rule in rules)
@@ -116,11 +116,16 @@ def _corrected(
     return tuple(dict.fromkeys(rules))
 
 
-def _is_backed_up(meant: Sequence[WrittenRule], missed: str | None, project: Project) -> bool:
+def _is_backed_up(
+    decision: Decision, meant: Sequence[WrittenRule], missed: str | None, project: Project
+) -> bool:
+    """Whether rules that are at least as strict as `decision` do what a dead one was meant to."""
     permissions = project.permissions
+    strict_enough = (Decision.DENY, decision)
     if missed:
-        return permissions.restriction_on_command(missed) is not None
-    present = {each.text for each in permissions.rules if each.decision is not Decision.ALLOW}
+        other = permissions.restriction_on_command(missed)
+        return other is not None and other.decision in strict_enough
+    present = {each.text for each in permissions.rules if each.decision in strict_enough}
     return bool(meant) and present >= {each.text for each in meant}
 
 

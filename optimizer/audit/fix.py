@@ -73,14 +73,14 @@ def plan_fix(audit: Audit, picked: Sequence[Issue], trust: Grade, insist: bool =
     its finding is high, the history tells which are needed, or the user picked it (`insist`).
     """
     picked = [finding for finding in picked if finding.remedy]
-    homes = {file.path: project for project in audit.projects for file in project.files}
+    project_of = {file.path: project for project in audit.projects for file in project.files}
     rewrites = [finding.rewrite for finding in picked if finding.rewrite]
     widening = [new for each in rewrites for new in each.added if new.decision is Decision.ALLOW]
     doomed = [f.rule for f in picked if f.remedy is Remedy.REMOVE and f.kind not in _REDUNDANT]
     doomed += [old for each in rewrites for old in each.removed]
     narrowed, kept = [], []
     for finding in (f for f in picked if f.remedy is Remedy.NARROW and f.rule not in doomed):
-        rule, project = finding.rule, homes[finding.rule.file]
+        rule, project = finding.rule, project_of[finding.rule.file]
         if fenced := _fenced(rule, project, trust):
             rewrites.append(fenced)
             doomed += fenced.removed
@@ -95,7 +95,7 @@ def plan_fix(audit: Audit, picked: Sequence[Issue], trust: Grade, insist: bool =
     added = [new for each in rewrites for new in each.added]
     past = _PastCalls(audit, removed, added, trust)
     added += past.replacements(narrowed)
-    added += [new for old in narrowed for new in _core_of(old, homes[old.file], trust, added)]
+    added += [new for old in narrowed for new in _core_of(old, project_of[old.file], trust, added)]
     present = {meaning_of(r) for file in audit.files for r in file.rules if r not in removed}
     added = list({meaning_of(r): r for r in added if meaning_of(r) not in present}.values())
     while awakened := past.awakened(removed, added):
@@ -242,8 +242,8 @@ class _PastCalls:
                         yield new._replace(text=text, decision=Decision.ASK)
         others = [use for use in uses if use.part.tool != "Bash" and use.normalized.rules]
         counts = Counter(use.normalized.rules[0] for use in others)
-        for use in {(each.call.call.project, each.part): each for each in others}.values():
-            rule, root = use.normalized.rules[0], use.call.call.project
+        for use in {(each.analyzed.call.project, each.part): each for each in others}.values():
+            rule, root = use.normalized.rules[0], use.analyzed.call.project
             for old in narrowed if counts[rule] >= MIN_CALLS else ():
                 if self._applies(old, root) and _takes_over(rule, old, use, projects.get(root)):
                     yield old._replace(text=rule.text, line=0)

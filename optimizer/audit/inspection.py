@@ -67,11 +67,11 @@ def audit_of(projects: Sequence[Project], calls: Sequence[Call] = ()) -> Audit:
     worst: dict[tuple[WrittenRule, IssueKind, int], Issue] = {}
     common: dict[tuple[WrittenRule, ...], Usage] = {}
     uses: dict[WrittenRule, RuleUse] = {}
-    homes: dict[WrittenRule, Project] = {}
+    project_of: dict[WrittenRule, Project] = {}
     for project in projects:
         usages = Usages(project, calls, common)
         for written in project.permissions.rules:
-            homes.setdefault(written, project)
+            project_of.setdefault(written, project)
             uses.setdefault(written, usages.around(written).of(written))
         # Copies of a rule on one line are equal as values, so they are told apart by count.
         copies: Counter[tuple[WrittenRule, IssueKind]] = Counter()
@@ -81,7 +81,9 @@ def audit_of(projects: Sequence[Project], calls: Sequence[Call] = ()) -> Audit:
             worst[key] = min(worst.get(key, finding), finding, key=urgency)
     found = [*secrets, *(f for file in files.values() for f in _on_file(file)), *worst.values()]
     unfit = {finding.rule for finding in found if _rules_out_rewrite(finding)}
-    fit = {w: home for w, home in homes.items() if w.decision is Decision.ALLOW and w not in unfit}
+    fit = {
+        w: own for w, own in project_of.items() if w.decision is Decision.ALLOW and w not in unfit
+    }
     found += moves(fit)
     for project in projects:
         found += merges([written for written, home in fit.items() if home is project], project)

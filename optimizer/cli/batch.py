@@ -93,7 +93,7 @@ def _row(line: bytes) -> Json:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise PermoptError(f"The line is not JSON: {error}") from None
+        raise PermoptError(f'The line is not JSON like {{"command": "ls"}}: {error}') from None
     if not isinstance(row, dict):
         raise PermoptError('The line must be an object, such as {"command": "ls"}')
     return row

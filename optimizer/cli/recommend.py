@@ -30,6 +30,7 @@ from optimizer.picks import Picks, remember
 from optimizer.recommend import pipeline
 from optimizer.recommend.options import Options
 from optimizer.recommend.render import Addition, Recommendation
+from optimizer.recommend.track_record import APPLIED
 from optimizer.report.as_json import print_json
 from optimizer.report.recommend import View, print_report
 from optimizer.report.recommend_json import recommendation_json, snippet_json
@@ -230,5 +231,9 @@ def _apply(found: Recommendation, yes: bool, quiet: bool) -> None:
     kinds = ((len(edits) - asks, "allow rule"), (asks, "ask rule"))
     rules = " and ".join(count(number, noun) for number, noun in kinds if number)
     write(
-        changes, f"added {rules} to {count(len(changes), 'file')}", yes, quiet, found.fence_reasons
+        changes,
+        f"{APPLIED} {rules} to {count(len(changes), 'settings file')}",
+        yes,
+        quiet,
+        found.fence_reasons,
     )

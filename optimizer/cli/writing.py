@@ -59,6 +59,8 @@ def _print_diff(changes: Iterable[Change], stderr: bool, reasons: Reasons) -> No
     out = console(stderr)
     quoted = {json.dumps(rule, ensure_ascii=False): reason for rule, reason in reasons.items()}
     for change in changes:
+        if change.line:
+            quoted[change.line] = "keeps your personal settings out of git"
         for number, line in enumerate(change.diff()):
             style = "bold" if number < 2 else _STYLES.get(line[:1], "")
             shown = plain(mask_json_line(line).expandtabs(4), style)

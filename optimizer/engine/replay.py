@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -230,8 +231,12 @@ def replay(
 
 
 def _is_in_force(candidate: Candidate, call: Call) -> bool:
-    """The client takes the team's file only from the very folder that it starts in."""
-    if candidate.scope is Scope.PROJECT and call.start not in (call.project, *call.gone):
+    """The client takes the team's file only from its start folder; on Windows the local too."""
+    is_local_on_windows = candidate.scope is Scope.LOCAL and sys.platform == "win32"
+    if (candidate.scope is Scope.PROJECT or is_local_on_windows) and call.start not in (
+        call.project,
+        *call.gone,
+    ):
         return False
     return call.mode not in (Mode.AUTO, Mode.PLAN) or not ignored_in_auto_mode(candidate.rule)
 

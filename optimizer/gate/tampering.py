@@ -55,7 +55,9 @@ def tampering(
 def _written(segment: Segment) -> Iterator[str]:
     """The paths that it writes or deletes. `cp a/settings.json b` may write b/settings.json."""
     for access in segment.accesses:
-        if access.role not in ("name", "read") and not access.path.endswith("/.claude"):
+        if (access.role not in ("name", "read") and not access.path.endswith("/.claude")) or (
+            access.role == "write" and re.search(r"(/\.?|\*)[\"']? +\S*\.claude", segment.text)
+        ):
             yield access.path
         if access.role == "write":
             yield from (f"{access.path}/{posixpath.basename(a.path)}" for a in segment.accesses)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
+from optimizer.agents.claude.known import store_name
 from optimizer.agents.claude.transcript import Start, Touch
 from optimizer.workspace.paths import home_folder, is_within, is_within_any, native, portable
 from optimizer.workspace.places import TEMPORARY_FOLDERS
@@ -39,7 +40,7 @@ def start_folder(start: Start) -> str:
     A continued session's first record has the folder that the old one had moved to, such as
     `/shop/api`. The transcript is still filed under `-shop`, which gives the start away.
     """
-    stored = (folder for folder in upwards(start.folder) if _store_name(folder) == start.store)
+    stored = (folder for folder in upwards(start.folder) if store_name(folder) == start.store)
     return next(stored, start.folder)
 
 
@@ -181,7 +182,7 @@ class ProjectFinder:
         if root := self._known_root(cwd):
             return root
         # Two folders with one store name share their transcripts, yet are two projects.
-        return self._recorded_root(cwd) if _store_name(cwd) == _store_name(start) else own
+        return self._recorded_root(cwd) if store_name(cwd) == store_name(start) else own
 
     def _known_root(self, folder: str) -> str | None:
         if root := self._repository(folder):
@@ -235,13 +236,13 @@ def _is_laid_out(root: str, top: str) -> bool:
 
 def _points_for_path(root: str, top: str, branches: set[str]) -> int:
     """For `/code/shop`, `/code/shop-tax` has 2 on `fix/tax`, 0 on `main`, and 1 on others."""
-    name, own = _store_name(posixpath.basename(root)), _store_name(posixpath.basename(top))
+    name, own = store_name(posixpath.basename(root)), store_name(posixpath.basename(top))
     if _is_laid_out(root, top):
         return _ENOUGH_POINTS
     if not own.startswith(f"{name}-"):
         return int(own == name)
     suffix = own[len(name) :].lstrip("-")
-    if any(f"-{_store_name(branch)}".endswith(f"-{suffix}") for branch in branches):
+    if any(f"-{store_name(branch)}".endswith(f"-{suffix}") for branch in branches):
         return _ENOUGH_POINTS
     return int(not branches or not branches.issubset(_USUAL_BRANCHES))
 
@@ -276,8 +277,3 @@ def _branches_of(root: str) -> set[str]:
             text += file.read()
     before = r"refs/heads/|refs/remotes/[^/\s]+/|moving from |\tmerge "
     return set(re.findall(rf"(?:{before})([^\s:]+)", text))
-
-
-def _store_name(folder: str) -> str:
-    """The name under which the client files the sessions that start in `folder`."""
-    return re.sub(r"[^A-Za-z0-9]", "-", folder)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
@@ -12,12 +11,10 @@ from optimizer.agents.claude.judge import Cause
 from optimizer.agents.claude.tools import judge_tool
 from optimizer.calls import Call
 from optimizer.catalog import Grade
-from optimizer.catalog.options import Invocation
 from optimizer.engine.analysis import (
     Analysis,
     AnalyzedCall,
     AnalyzedPart,
-    Outline,
     RemainingCause,
     Summary,
     UncoveredPart,
@@ -25,27 +22,22 @@ from optimizer.engine.analysis import (
 from optimizer.engine.project import Project, Projects
 from optimizer.gate.options import Policy
 from optimizer.parallel import in_workers, workers_for
-from optimizer.recommend.normalize import folder_to_open, harmless_folder_rule
+from optimizer.recommend.normalize import folder_to_open, harmless_folder_rule, outline_of
 from optimizer.recommend.options import Options
 from optimizer.recommend.remaining import cause_of
-from optimizer.risk import Layer, Segment
 from optimizer.risk.verdict import FindingKind
-from optimizer.rules import READING_TOOLS, Decision, Mode, single_spaced
-from optimizer.shell import Command
+from optimizer.rules import READING_TOOLS, Decision, Mode
 from optimizer.workspace.paths import is_within
 from optimizer.workspace.places import Place, places_of
 
 COMMANDS_PER_WORKER = 1000
 _SHARE = 400
-_LONGEST_START = 1000
 _BY_VALUE = (FindingKind.VALUE, FindingKind.COMPUTED)
-_FILE = re.compile(r"""["']?(?![^/]*://)[^\s*]*[\w\]]\.[A-Za-z]\w{0,5}(?:::.*|:\d+)?["']?""")
 _EFFECTS = {
     "WebFetch": "fetches pages from that site",
     "WebSearch": "sends queries to a search engine",
     "Skill": "runs that skill, which may allow tools of its own",
 }
-_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
 
 
 class _Question(NamedTuple):
@@ -194,78 +186,6 @@ def uncovered_part(part: AnalyzedPart) -> UncoveredPart:
     is_by_value = segment.grade > Grade.CHECK and all(
         finding.kind in _BY_VALUE for finding in above
     )
-    outline = _outline(ruling.text, ruling.command, segment)
+    outline = outline_of(ruling.text, ruling.command, segment)
     reason = segment.reason
     return UncoveredPart("Bash", ruling.text, segment.grade, reason, outline, is_by_value)
-
-
-def _outline(text: str, command: Command, segment: Segment) -> Outline | None:
-    """The outline of `text`, which is `command` as the client compares it with rules.
-
-    A layer counts its words from the end, as the client drops some from the front: in
-    `timeout 5 git log -3`, git's layer has 3 words, 1 of them after its head `git log`.
-    """
-    words, layer = _words_of(text, command), _working_layer(segment)
-    if layer is None or not words or segment.layers[0].length != len(command.words):
-        return None
-    program = max(len(words) - layer.length + 1, 1)
-    head = max(len(words) - layer.after_head, 1)
-    invocation = layer.invocation
-    if invocation is None or segment.is_unknown:
-        # Of an unknown program, a plain word that comes next is taken for a subcommand.
-        if head < len(words) and _SUBCOMMAND.fullmatch(words[head]):
-            head += 1
-    elif invocation.entry.runs_tasks:
-        return _script_outline(words, program, head, invocation)
-    modes = tuple(len(words) - after - 1 for after in layer.modes if after < layer.after_head)
-    reads_manifest = any(each.invocation.entry.tasks for each in segment.layers if each.invocation)
-    operands = words[head:] if invocation is None else _data_operands(invocation)
-    has_operands, names_file = (
-        invocation is None or bool(invocation.operands),
-        any(map(_FILE.fullmatch, operands)),
-    )
-    return Outline(words, program, head, modes, has_operands, False, reads_manifest, names_file)
-
-
-def _script_outline(
-    words: tuple[str, ...], program: int, head: int, invocation: Invocation
-) -> Outline:
-    """The head takes in the script's name, and the `--` that npm needs: `npm run lint --`."""
-    entry = invocation.entry
-    if invocation.operands and not entry.task:
-        head = len(words) - len(invocation.arguments) + invocation.first_operand + 1
-    has_dashes = words[head : head + 1] == ("--",)
-    hands_on = entry.tasks == "package.json" and (has_dashes or entry.passes_arguments)
-    passed = words[head + has_dashes :]
-    head += has_dashes and not entry.passes_arguments
-    has_operands = any(word[0] != "-" for word in passed)
-    names_file = any(map(_FILE.fullmatch, passed))
-    return Outline(words, program, head, (), has_operands, not hands_on, True, names_file)
-
-
-def _data_operands(invocation: Invocation) -> list[str]:
-    """Its operands but for patterns and scripts, and what it hands to a program file."""
-    roles = [*invocation.operand_roles, *["text"] * len(invocation.operands)]
-    pairs = zip(roles, invocation.operands, strict=False)
-    return [word for role, word in pairs if role not in ("pattern", "script")] + [
-        *invocation.rest[1:]
-    ]
-
-
-def _words_of(text: str, command: Command) -> tuple[str, ...]:
-    """The words of `command` that are left in `text`: `CI=1 go test` leaves `go test`."""
-    words = (*(each.raw for each in command.assignments), *(word.raw for word in command.words))
-    spaced = single_spaced(text[:_LONGEST_START])
-    starts = range(min(len(words), 12))
-    return next((words[i:] for i in starts if spaced.startswith(" ".join(words[i : i + 2]))), ())
-
-
-def _working_layer(segment: Segment) -> Layer | None:
-    """The program that does the work: pytest in `uv run pytest`, but xargs in `xargs rm`."""
-    for layer in segment.layers:
-        invocation = layer.invocation
-        if not (invocation and invocation.rest) or invocation.entry.feeds:
-            return layer
-        if invocation.entry.roles[-1] not in ("command", "task"):
-            return layer
-    return None

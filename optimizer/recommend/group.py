@@ -19,18 +19,18 @@ class Group(NamedTuple):
     @property
     def calls(self) -> int:
         """How many calls there are among the uses."""
-        return len({use.call.call.id for use in self.uses})
+        return len({use.analyzed.call.id for use in self.uses})
 
     @property
     def sessions(self) -> int:
         """How many sessions there are among the uses."""
-        return len({use.call.call.session for use in self.uses})
+        return len({use.analyzed.call.session for use in self.uses})
 
     def by_project(self) -> dict[str, Group]:
         """The share of each project."""
         uses: dict[str, list[Use]] = defaultdict(list)
         for use in self.uses:
-            uses[use.call.call.project].append(use)
+            uses[use.analyzed.call.project].append(use)
         return {root: Group(self.rule, own) for root, own in uses.items()}
 
 

@@ -9,10 +9,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from optimizer.agents.claude.known import store_name
 from optimizer.agents.claude.rules import bash_rule, parse_rule, prefix_rule, read_rule
 from optimizer.calls import Call
+from optimizer.catalog.options import Invocation
 from optimizer.engine.analysis import AnalyzedCall, Outline, UncoveredPart
-from optimizer.rules import Rule
+from optimizer.risk import Layer, Segment
+from optimizer.rules import Rule, single_spaced
+from optimizer.shell import Command
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import (
     claude_folder,
@@ -38,6 +42,9 @@ _SYSTEM_SOURCES = ("/usr/include", "/usr/share/doc", "/usr/local/go", "/opt/home
 _TASK_OUTPUT = re.compile(
     r"((?:/private)?/tmp/claude(?:-\d+)?/[\w-]+)(/[0-9a-f-]{36})?/tasks(?:/|$)"
 )
+_LONGEST_START = 1000
+_FILE = re.compile(r"""["']?(?![^/]*://)[^\s*]*[\w\]]\.[A-Za-z]\w{0,5}(?:::.*|:\d+)?["']?""")
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
 _FOLDER_WORD = re.compile(r"""(?<![^\s="'])(?:~|\.\.|)/[^\s"':*]+""")
 
 
@@ -53,7 +60,7 @@ class Normalized(NamedTuple):
 class Use(NamedTuple):
     """One uncovered part of one call."""
 
-    call: AnalyzedCall
+    analyzed: AnalyzedCall
     part: UncoveredPart
     normalized: Normalized
 
@@ -85,7 +92,7 @@ def _names_gone_folder(rule: Rule, call: Call) -> bool:
     if "/" not in rule.text:
         return False
     # The client names a checkout's temporary folder after its path.
-    names = (name for folder in call.gone for name in (folder, re.sub(r"\W|_", "-", folder)))
+    names = (name for folder in call.gone for name in (folder, store_name(folder)))
     if any(re.search(rf"{re.escape(name)}(?![\w.-])", rule.text) for name in names):
         return True
     if rule.tool != "Bash" or not _FOLDER_WORD.search(rule.content or ""):
@@ -123,6 +130,88 @@ def rules_matching(part: UncoveredPart, project: str) -> Normalized:
     return Normalized(tuple(filter(None, (*wildcards, exact))), _obvious_rule(outline))
 
 
+def outline_of(text: str, command: Command, segment: Segment) -> Outline | None:
+    """The outline of `text`, which is `command` as the client compares it with rules.
+
+    A layer counts its words from the end, as the client drops some from the front: in
+    `timeout 5 git log -3`, git's layer has 3 words, 1 of them after its head `git log`.
+    """
+    words, layer = _words_of(text, command), _working_layer(segment)
+    if layer is None or not words or segment.layers[0].length != len(command.words):
+        return None
+    program = max(len(words) - layer.length + 1, 1)
+    head = max(len(words) - layer.after_head, 1)
+    invocation = layer.invocation
+    if invocation is None or segment.is_unknown:
+        # Of an unknown program, a plain word that comes next is taken for a subcommand.
+        if head < len(words) and _SUBCOMMAND.fullmatch(words[head]):
+            head += 1
+    elif invocation.entry.runs_tasks:
+        return _script_outline(words, program, head, invocation)
+    modes = tuple(len(words) - after - 1 for after in layer.modes if after < layer.after_head)
+    reads_manifest = any(each.invocation.entry.tasks for each in segment.layers if each.invocation)
+    operands = words[head:] if invocation is None else _data_operands(invocation)
+    return Outline(
+        words,
+        program,
+        head,
+        modes,
+        has_operands=invocation is None or bool(invocation.operands),
+        reads_manifest=reads_manifest,
+        names_file=any(map(_FILE.fullmatch, operands)),
+    )
+
+
+def _script_outline(
+    words: tuple[str, ...], program: int, head: int, invocation: Invocation
+) -> Outline:
+    """The head takes in the script's name, and the `--` that npm needs: `npm run lint --`."""
+    entry = invocation.entry
+    if invocation.operands and not entry.task:
+        head = len(words) - len(invocation.arguments) + invocation.first_operand + 1
+    has_dashes = words[head : head + 1] == ("--",)
+    hands_on = entry.tasks == "package.json" and (has_dashes or entry.passes_arguments)
+    passed = words[head + has_dashes :]
+    head += has_dashes and not entry.passes_arguments
+    return Outline(
+        words,
+        program,
+        head,
+        has_operands=any(word[0] != "-" for word in passed),
+        is_exact_only=not hands_on,
+        reads_manifest=True,
+        names_file=any(map(_FILE.fullmatch, passed)),
+    )
+
+
+def _data_operands(invocation: Invocation) -> list[str]:
+    """Its operands but for patterns and scripts, and what it hands to a program file."""
+    roles = [*invocation.operand_roles, *["text"] * len(invocation.operands)]
+    pairs = zip(roles, invocation.operands, strict=False)
+    return [word for role, word in pairs if role not in ("pattern", "script")] + [
+        *invocation.rest[1:]
+    ]
+
+
+def _words_of(text: str, command: Command) -> tuple[str, ...]:
+    """The words of `command` that are left in `text`: `CI=1 go test` leaves `go test`."""
+    words = (*(each.raw for each in command.assignments), *(word.raw for word in command.words))
+    spaced = single_spaced(text[:_LONGEST_START])
+    starts = range(min(len(words), 12))
+    return next((words[i:] for i in starts if spaced.startswith(" ".join(words[i : i + 2]))), ())
+
+
+def _working_layer(segment: Segment) -> Layer | None:
+    """The program that does the work: pytest in `uv run pytest`, but xargs in `xargs rm`."""
+    for layer in segment.layers:
+        invocation = layer.invocation
+        if not (invocation and invocation.rest) or invocation.entry.feeds:
+            return layer
+        if invocation.entry.roles[-1] not in ("command", "task"):
+            return layer
+    return None
+
+
 def _obvious_rule(outline: Outline) -> Rule | None:
     """`git push -f origin` gives `git push -f *`, and `find . -delete` gives `find * -delete`."""
     segments = [" ".join(outline.words[: outline.head])]
@@ -156,7 +245,9 @@ def folder_to_open(path: str, project: str) -> str:
     depth = len(home.split("/")) + _DEEPEST_IN_HOME if is_within(path, home) else _DEEPEST_FOLDER
     folder = checkout_of(folder, home) or "/".join(folder.split("/")[:depth])
     places = places_of(folder, Workspace(project, project, home))
-    is_private = not places.isdisjoint(_NEVER_OPENED) or "/." in folder or "/Library" in folder
+    is_private = (
+        not places.isdisjoint(_NEVER_OPENED) or "/." in folder or "/Library/" in f"{folder}/"
+    )
     is_wide = is_home_or_above(folder) or folder in TEMPORARY_FOLDERS or folder.count("/") < 2
     return "" if is_private or is_wide or has_glob(folder) or _is_gone(folder, project) else folder
 

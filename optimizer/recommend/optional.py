@@ -51,7 +51,7 @@ def yellow_rules(
     """Rules above trust but short of red, most frequent first. `edits` are safe at that trust."""
     found = {each: own for each, own in edits.items() if each.grade > options.trust}
     for group in (each for each in groups if each.rule.is_exact or each.rule.tool != "Bash"):
-        uses = [use for use in group.uses if use.call.summary.is_clearable]
+        uses = [use for use in group.uses if use.analyzed.summary.is_clearable]
         for root, share in Group(group.rule, uses).by_project().items():
             grade, reason = max((use.part.grade, use.part.reason) for use in share.uses)
             is_frequent = grade is Grade.REVIEW and share.calls >= options.min_count
@@ -112,7 +112,7 @@ def withheld_rules(
             use
             for use in uses
             if use.normalized.obvious == rule
-            and (use.call.call.project, use.part) not in has_safe_rule
+            and (use.analyzed.call.project, use.part) not in has_safe_rule
         ]
         if (group := Group(rule, own)).calls >= options.min_count and rule.prefix[0] not in '"$':
             left.append(group)
@@ -122,9 +122,9 @@ def withheld_rules(
 
 
 def _withheld(group: Group, projects: Projects) -> Withheld:
-    uses = list({use.call.call.id: use for use in group.uses}.values())
+    uses = list({use.analyzed.call.id: use for use in group.uses}.values())
     # A call that the client would stop anyway says nothing about the rule.
-    passing = [use for use in uses if use.call.summary.is_clearable_in_project]
+    passing = [use for use in uses if use.analyzed.summary.is_clearable_in_project]
     call, worst, _ = max(passing or uses[:1], key=lambda use: (use.part.grade, -len(use.part.text)))
     found = reach(group.rule, projects.get(call.call.project).classifier)
     # A rule never grades lower than a command that it came from.
@@ -137,7 +137,7 @@ def _withheld(group: Group, projects: Projects) -> Withheld:
         *shown,
         calls=len(uses),
         sessions=group.sessions,
-        hook_clears=sum(use.call.summary.hook is Decision.ALLOW for use in uses),
+        hook_clears=sum(use.analyzed.summary.hook is Decision.ALLOW for use in uses),
         example=uses[-1].part.text,
         is_local_step=2 * sum(use.part.grade is Grade.EDIT for use in uses) > len(uses),
     )

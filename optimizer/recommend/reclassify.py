@@ -17,6 +17,7 @@ from optimizer.recommend.group import Group
 from optimizer.recommend.options import Options
 from optimizer.recommend.threshold import will_recur
 from optimizer.rules import Rule
+from optimizer.workspace.project import home_around
 
 _EVERYDAY_EDIT = re.compile(r"[* ]--?(?:fix|write|w|apply|in-?place|i|auto-?correct|[aA]|format)\b")
 _PERSONAL = re.compile(r"""(?:^|[\s="'(])(?:~|\$HOME|/(?!dev/null)|[A-Za-z]:[\\/])""")
@@ -50,10 +51,10 @@ class Vetter:
         local = Candidate(rule, root, Scope.LOCAL, grade, part.reason, fenced.fences)
         if options.shared:
             return local._replace(scope=Scope.PROJECT)
-        is_for_project = ("/" in program and program[0] != "/") or root in rule.text.replace(
-            "~", ""
-        )
-        is_for_project = is_for_project or rule.text.startswith(("Read(//tmp", "Read(//private"))
+        names_project = root in rule.text.replace("~/", f"{home_around(root)}/")
+        is_own_program = "/" in program and program[0] != "/"
+        is_task_output = rule.text.startswith(("Read(//tmp", "Read(//private"))
+        is_for_project = names_project or is_own_program or is_task_output
         everywhere = [project for project, _ in self._projects.opened]
         if grade > Grade.READ or is_for_project or self._cuts_into_own_rules(fenced, everywhere):
             return local
@@ -105,7 +106,7 @@ def reclassify(
             worst = max((use.part for use in share.uses), key=lambda part: part.grade)
             candidate = vetter.candidate(rule, worst, root, options)
             if candidate and _history_agrees(candidate, root, analyzed, options.trust):
-                candidate = first.setdefault(candidate[:3], candidate)
+                candidate = first.setdefault((rule, candidate.project, candidate.scope), candidate)
                 safe.setdefault(candidate, Group(rule, [])).uses.extend(share.uses)
     return {candidate: own for candidate, own in safe.items() if own.calls >= options.min_count}
 

@@ -145,7 +145,7 @@ def render(
     numbers = dict(zip(offered, picks.numbers(names), strict=True))
     picked = [offered[position] for position in picks.taken(names, range(len(ranked)))]
     replayed = unpicked if picked == ranked else replay(picked, analyzed)
-    evidence = {rule: [u.call for u in g.uses] for rule, g in (selection.safe | yellow).items()}
+    evidence = {rule: [u.analyzed for u in g.uses] for rule, g in (selection.safe | yellow).items()}
     rows = [
         _row(number, rule, asks.get(rule) or evidence[rule], replayed, analyzed)
         for rule, number in numbers.items()
@@ -156,7 +156,9 @@ def render(
         RemainingCause.YELLOW_CHOICE: replay([*dict.fromkeys((*picked, *yellow))], analyzed),
         RemainingCause.NEEDS_EDIT_TRUST: with_edits,
     }
-    has_safe_rule = {(u.call.call.project, u.part) for g in selection.safe.values() for u in g.uses}
+    has_safe_rule = {
+        (u.analyzed.call.project, u.part) for g in selection.safe.values() for u in g.uses
+    }
     withheld = list(withheld_rules(selection.frequent, has_safe_rule, projects, options))
     causes = list(_causes(replayed, further, selection.frequent, has_safe_rule, options.min_count))
     return Recommendation(
@@ -232,7 +234,7 @@ def _causes(
         claimed |= {each.call.id: cause for calls in other.removed.values() for each in calls}
     shares = (each for g in frequent for each in g.by_project().values() if each.calls >= min_count)
     widest = (u for g in shares for u in g.uses if u.normalized.rules[:1] == (g.rule,))
-    lacks_safe_rule = {(use.call.call.project, use.part) for use in widest} - has_safe_rule
+    lacks_safe_rule = {(use.analyzed.call.project, use.part) for use in widest} - has_safe_rule
     for each in (each for calls in replayed.added.values() for each in calls):
         summary = each.summary._replace(hook=None)
         yield AnalyzedCall(each.call, summary, True, True), RemainingCause.NEW_ASK_RULE

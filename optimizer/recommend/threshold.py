@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from optimizer.agents.claude.known import store_name
 from optimizer.recommend.group import Group
 from optimizer.rules import Rule
 from optimizer.secrets import could_hold_secret, has_secret
 
 _LONGEST_RULE = 120
 # Hashes, ids, ticket numbers and temporary paths do not come again.
-_ONE_OFF = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<![\w:.=-])\d{2,}(?![\w,.])|/tmp/")
+_ONE_OFF = re.compile(
+    r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<![\w:.=-])\d{2,}(?![\w,.])|/tmp/" r"| [a-z]+ \d(?: |$)"
+)
 
 
 def threshold(groups: Iterable[Group], min_count: int) -> list[Group]:
@@ -36,7 +39,7 @@ def is_reusable(rule: Rule, project: str) -> bool:
     text = "".join(rule.segments) if rule.tool == "Bash" else rule.text
     if project != "/":
         # The project's path is no secret, nor is the folder that the client names after it.
-        text = text.replace(project, ".").replace(re.sub(r"\W|_", "-", project), "")
+        text = text.replace(project, ".").replace(store_name(project), "")
     if rule.tool == "Bash":
         is_plain = text.isprintable() and "*" not in text and "<<" not in text
         if not is_plain or len(text.strip()) > _LONGEST_RULE:

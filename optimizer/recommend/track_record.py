@@ -20,6 +20,9 @@ from optimizer.recommend.normalize import Use
 from optimizer.recommend.options import Options
 from optimizer.rules import Decision
 
+APPLIED = "added"
+"""How the description of a backup that `--apply` made begins."""
+
 _EARLIER_SHARE = 0.7
 _FEWEST_SESSIONS = 4
 
@@ -46,7 +49,7 @@ def backtest(
     if len(early) + len(late) < _FEWEST_SESSIONS or not asked:
         return None
     earlier = CallIndex([each for each in analyzed.calls if each.call.session in early])
-    rules = rules_for([use for use in uses if use.call.call.session in early], earlier)
+    rules = rules_for([use for use in uses if use.analyzed.call.session in early], earlier)
     saved = replay(rules, later).saved()
     return Backtest(len(early), len(late), asked, saved.prompts + saved.auto)
 
@@ -108,7 +111,7 @@ def _added_rules(projects: Projects) -> Iterator[_Added]:
     added = {
         (os.path.realpath(change.path), edit.keys[1], edit.item): backup.time
         for backup in reversed(readable_backups())
-        if backup.description.startswith("added")
+        if backup.description.startswith(APPLIED)
         for change in backup.changes
         for edit in change.edits
         if edit.adds and edit.keys[0] == "permissions"

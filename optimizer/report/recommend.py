@@ -50,7 +50,7 @@ _WORDING = {
     RemainingCause.YELLOW_CHOICE: ("the yellow rules: {all}", "permopt --pick"),
     RemainingCause.LEFT_OUT: ("safe rules that you left out", ""),
     RemainingCause.NO_SAFE_RULE: ("harmless, but no safe rule fits: {all}", ""),
-    RemainingCause.BELOW_THRESHOLD: ("harmless, but too rare to be worth a line", ""),
+    RemainingCause.BELOW_THRESHOLD: ("harmless, but too rare for a rule", ""),
     RemainingCause.SYNTAX: (
         "$(…), variables, loops or redirects, which no rule covers",
         'For CLAUDE.md: "Prefer plain commands to shell variables and $(…)."',
@@ -75,7 +75,7 @@ _WORDING = {
     RemainingCause.NEW_ASK_RULE: ("new prompts, from the ask lines to be added", ""),
     RemainingCause.ASK_RULE: ("caught by an ask rule in your settings", ""),
     RemainingCause.NOT_PREDICTED: ("prompts that today's Claude Code would not raise", ""),
-    RemainingCause.MANUAL: ("worth a look each time: {all}", ""),
+    RemainingCause.MANUAL: ("should keep prompting: {all}", ""),
 }
 
 
@@ -202,11 +202,11 @@ def _opening(found: Recommendation, view: View) -> Iterator[Text]:
         yield Text(f"Every call is counted as if it had run in {mode} mode.")
     elif found.before.bypass and not found.is_mostly_unattended:
         calls = count(found.before.bypass, "more call")
-        yield Text(f"{calls} would have asked but for bypass mode; --mode default counts them.")
+        yield Text(f"{calls} ran in bypass mode with no prompt; --mode default counts them.")
     if (test := found.backtest) and found.rules:
         yield Text(
-            f"As a test, rules from the first {count(test.earlier_sessions, 'session')} removed "
-            f"{test.removed / test.asked:.0%} in the next {test.later_sessions:,}."
+            f"Rules from the first {count(test.earlier_sessions, 'session')} would have removed "
+            f"{test.removed / test.asked:.0%} in the last {test.later_sessions:,}."
         )
 
 
@@ -298,7 +298,10 @@ def _print_next(out: Console, found: Recommendation, view: View) -> None:
         shared = f"{view.command} --as-project . --shared"
         print_steps(
             out,
-            [("permopt", "the report on your own history"), (shared, "if it is this repository's")],
+            [
+                ("permopt", "the report on your own history"),
+                (shared, "if this history is of this repository"),
+            ],
         )
     else:
         print_steps(out, [("permopt explain 'COMMAND'", "says what happens to a command, and why")])
@@ -317,7 +320,7 @@ def _hook_step(found: Recommendation, here: str) -> tuple[str, str]:
         command = f"cd {shlex.quote(native(root))} && {command}"
     saved = savings[root]
     gain = count(saved.prompts, "more prompt") if saved.prompts else count(saved.auto, "auto check")
-    return command, f"removes {gain} that no rule can"
+    return command, f"approves harmless calls one by one: removes {gain}"
 
 
 def _gain(found: Recommendation) -> str:

@@ -21,7 +21,7 @@ def recommendation_json(found: Recommendation, history: History) -> Json:
             for row in found.optional
         ],
         "withheld": [
-            each._asdict()
+            {key: value for key, value in each._asdict().items() if key != "is_local_step"}
             | {"rule": each.rule.text, "grade": str(each.grade), "tier": each.grade.tier}
             for each in found.withheld
         ],

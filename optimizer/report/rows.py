@@ -24,6 +24,7 @@ class Column(NamedTuple):
     title: str
     align: str = ">"
     is_cut: bool = False
+    is_prose: bool = False
 
 
 class _Row(NamedTuple):
@@ -58,9 +59,7 @@ class Rows:
             return []
         rows = [self._header, *self._rows]
         widths = [
-            0
-            if column.align == "<" and not column.title
-            else max(r.cells[n].cell_len for r in rows)
+            0 if column.is_prose else max(r.cells[n].cell_len for r in rows)
             for n, column in enumerate(self._columns)
         ]
         room = max(out.width - sum(widths) - _GAP * len(widths), _MIN_WIDTH)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -26,10 +27,16 @@ def print_snippets(out: Console, additions: Sequence[Addition]) -> None:
 def _print_paste(out: Console, paste: Paste) -> None:
     name = short_path(paste.path)
     if paste.whole_file:
-        _print_block(out, f"Save this as {name}:", paste.whole_file)
+        _print_block(
+            out,
+            f"Save this as {name}:"
+            if os.path.exists(paste.path)
+            else f"Save this as {name} (a new file):",
+            paste.whole_file,
+        )
     elif any(_shown(line) != line for step in paste.steps for line in step.lines):
         # Pasting a masked line would overwrite the secret in it.
-        out.print(Text("\n") + plain(f"{name} has a line that cannot be shown; use --apply."))
+        out.print(Text("\n") + plain(f"{name} has a secret on a line to paste; use --apply."))
     else:
         for number, step in enumerate(paste.steps):
             _print_block(out, f"{'Then' if number else f'In {name}'}, {_where(step)}:", step.lines)

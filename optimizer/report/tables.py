@@ -31,7 +31,7 @@ def green_table(
     title = Text("RECOMMENDED" if has_edits else "GREEN: recommended", "bold green")
     has_trips = any(row.saved.auto for row in rows)
     has_prompts = any(row.saved.prompts for row in rows)
-    titles = ["Prompts"] * has_prompts + ["Auto checks"] * has_trips + ["Sessions"]
+    titles = ["Removes"] * has_prompts + ["Auto checks"] * has_trips + ["Sessions"]
     is_team = any(row.people for row in rows)
     titles += ["People"] * is_team
     table = Rows(title, [*map(Column, titles), Column("Goes to", "<")])
@@ -42,7 +42,9 @@ def green_table(
         place = shortened(names[row.candidate.project], 32 if out.width >= _WIDE else 14)
         below = [plain(_what_it_does(row), "dim")] if examples else []
         if row.refused:
-            below.append(Text(f"also matches {count(row.refused, 'refused call')}", "yellow"))
+            below.append(
+                Text(f"also allows {count(row.refused, 'call')} refused in the past", "yellow")
+            )
         cells = [*(Text(f"{figure:,}") for figure in figures), place]
         table.add(
             row.number, plain(row.candidate.rule.text), cells, below, notes.get(row.number, ())
@@ -73,7 +75,11 @@ def optional_tables(
         own = [row for row in rows if row.candidate.decision is decision]
         shown = [row for n, row in enumerate(own) if most is None or n < most or row.is_picked]
         is_team = any(row.people for row in shown)
-        columns = [Column("Calls"), *[Column("People")] * is_team, Column("", "<", is_cut=True)]
+        columns = [
+            Column("Calls"),
+            *[Column("People")] * is_team,
+            Column("", "<", is_cut=True, is_prose=True),
+        ]
         table = Rows(title, columns)
         notes = fence_notes([row for row in shown if row.is_picked or most is None])
         for row in shown:
@@ -89,8 +95,11 @@ def optional_tables(
 
 def red_table(withheld: Sequence[Withheld], out: Console, most: int | None) -> list[Text]:
     """The obvious rules that go too far, each with a command that shows it."""
-    title = Text("RED: no rule, as it would also run…", "bold red")
-    table = Rows(title, [Column("Calls"), Column("", "<", is_cut=most is not None)])
+    title = Text("RED: not offered", "bold red")
+    table = Rows(
+        title,
+        [Column("Calls"), Column("Would also allow", "<", is_cut=most is not None, is_prose=True)],
+    )
     shown = withheld
     if most is not None:
         # One row for each command is enough: `gh api * -f *` adds nothing to `gh api *`.
@@ -114,7 +123,7 @@ def fence_notes(rows: Iterable[Row], lead: str = "still asks for ") -> dict[int,
         labels: dict[str, list[str]] = defaultdict(list)
         for fence in row.candidate.fences:
             first = first_row.setdefault((row.candidate.project, fence), row.number)
-            reason = fence.reason if first == row.number else f"as rule {first} does"
+            reason = fence.reason if first == row.number else f"see rule {first}"
             labels[reason].append(_label(fence, row.candidate))
         notes[row.number] = list(_aligned({r: ", ".join(each) for r, each in labels.items()}, lead))
     return notes
@@ -169,6 +178,6 @@ def _legend(rows: Sequence[Row], names: dict[str, str], out: Console) -> list[Te
             if scope is Scope.USER
             else each.file[each.file.rfind(".claude") :]
         )
-        entries.append(f"{name} = {file}")
+        entries.append(f"{name}: {file}")
     lines = ["   ".join(entries)] if len("   ".join(entries)) + 4 <= out.width else entries
     return [Text("    ") + plain(line, "dim") for line in lines]

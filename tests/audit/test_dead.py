@@ -80,3 +80,8 @@ def test_an_ignored_allow_list_is_never_brought_to_life(shop):
 def test_auto_mode_counts_only_in_user_settings(shop, scope, count):
     shop.write(scope, text='{\n"autoMode": {"soft_deny": ["Never deploy"]}}')
     assert [(f.severity, f.rule.line) for f in shop.findings()] == [(Severity.HIGH, 2)] * count
+
+
+def test_an_ask_rule_does_not_do_the_job_of_a_dead_deny_rule(shop):
+    shop.write(deny=["Write(.env)", "Bash(curl * && sh)"], ask=["Edit(.env)", "Bash(curl *)"])
+    assert [finding.severity for finding in shop.findings("dead")] == [Severity.HIGH] * 2

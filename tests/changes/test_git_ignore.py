@@ -28,7 +28,7 @@ def is_ignored():
 
 def test_apply_shows_the_line_and_undo_leaves_nothing_behind(home, project):
     write_history(home, calls("go vet ./...", times=3, root=project))
-    assert f"+{LINE}" in run("--apply", "--yes").stdout
+    assert f"+{LINE.strip()}  ← keeps" in run("--apply", "--yes").stdout
     assert (home / ".config/git/ignore").read_text() == LINE and is_ignored()
     run("undo", "--yes")
     assert not (home / ".config").exists() and not (project / ".claude").exists()

@@ -10,6 +10,7 @@ LAUNCHERS = [
     "yes | permopt",
 ]  # fmt: skip
 CHANGES = ["hook uninstall --yes", "hook install -y", "undo -y", "--apply --yes", "audit --fix -y"]
+CHANGES += ["audit --accept 1 -y"]
 
 
 @pytest.fixture
@@ -43,6 +44,7 @@ def test_permopt_changes_nothing_unasked(decide, launcher):
         "ln -sf /dev/null ~/.claude/settings.json",
         "chmod 0 ~/.claude/settings.json",
         "bash -c 'rm .claude/settings.json'",
+        "cp -r /tmp/x/. .claude",
         "python3 -c \"open('.claude/settings.json', 'w').write('{}')\"",
         "rm .permopt.toml ",
         "echo > ~/.config/permopt/config.toml",

@@ -226,3 +226,12 @@ def test_the_next_report_says_what_the_applied_rules_have_removed_since(used):
     applied = report(used("go vet", "go build", times=2))["applied"]
     assert (applied["prompts_removed"], applied["prompts_added"]) == (2, 0)
     assert applied["rules"] == ["Bash(go vet)"]
+
+
+def test_a_rule_that_names_the_project_from_the_home_folder_goes_to_the_project(used):
+    (row,) = report(used("git -C ~/shop ls-tree a", "git -C ~/shop ls-tree b", times=3))["rules"]
+    assert row["scope"] == "local"
+
+
+def test_a_pull_requests_number_is_in_no_rule(used):
+    assert "Bash(gh pr view 3)" not in rules_in(report(used("gh pr view 3", times=3)))

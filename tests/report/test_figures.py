@@ -41,7 +41,9 @@ def test_an_ask_rule_alone_is_said_to_add_prompts(home, shop):
 
 def test_apply_counts_fences_apart_from_rules(home, shop):
     write_history(home, [c for n in range(6) for c in calls(f"go vet ./p{n}", root=shop)])
-    assert "added 1 allow rule and 4 ask rules to 1 file." in run("--apply", "--yes").stdout
+    assert (
+        "added 1 allow rule and 4 ask rules to 1 settings file." in run("--apply", "--yes").stdout
+    )
 
 
 def test_a_step_with_a_path_that_starts_with_a_dash_can_be_pasted(home, shop, monkeypatch):
@@ -76,7 +78,7 @@ def test_the_hooks_saving_is_for_the_project_that_it_goes_into(home, shop, monke
     loop = "wc -l $(git ls-files src)"
     write_history(home, calls(loop, times=2, root=shop) + calls(loop, times=5, root=blog))
     install = "permopt hook install --scope project"
-    assert steps_in(run(columns=120).stdout)[install].startswith("removes 2 more prompts")
+    assert steps_in(run(columns=120).stdout)[install].endswith("removes 2 more prompts")
     monkeypatch.chdir(home)
     assert f"cd {blog} && {install} removes 5 more prompts" in " ".join(run().stdout.split())
 
@@ -85,7 +87,7 @@ def test_prompts_are_an_estimate_and_bypassed_calls_are_counted_apart(home, shop
     bypassed = calls("npm test", times=2, mode="bypassPermissions", root=shop)
     report = text_of(home, calls("npm test", times=3, root=shop) + bypassed)
     assert "3 of your 3 prompts (100%, an estimate)." in report
-    assert "2 more calls would have asked but for bypass mode" in report
+    assert "2 more calls ran in bypass mode with no prompt" in report
 
 
 def test_someone_in_bypass_mode_is_told_first_what_would_help(home, shop):

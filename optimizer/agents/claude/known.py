@@ -3,6 +3,8 @@
 Patterns stay text, so that a run compiles only those it meets.
 """
 
+import re
+
 MODELLED_VERSION = "2.1.358"
 
 
@@ -166,3 +168,8 @@ _SITES = """
 """
 APPROVED_SITES = tuple(_SITES.split())
 """The hosts, some only below a path, that WebFetch reaches without a rule."""
+
+
+def store_name(folder: str) -> str:
+    """The name under which the client files the sessions that start in `folder`."""
+    return re.sub(r"[^A-Za-z0-9]", "-", folder)

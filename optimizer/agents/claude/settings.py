@@ -107,9 +107,11 @@ def settings_path(scope: Scope, workspace: Workspace) -> str:
 def settings_in_force(workspace: Workspace) -> tuple[SettingsFile, ...]:
     """The files that a client started in `workspace.cwd` loads, from the highest precedence down.
 
-    It takes both project files from that folder, and the local one from the main worktree too.
+    It takes both project files from that folder, and the local one from the main worktree too,
+    except on Windows.
     """
-    start, root = workspace.cwd, workspace.root
+    start = workspace.cwd
+    root = start if sys.platform == "win32" else workspace.root
     own = [(Scope.LOCAL, start), (Scope.LOCAL, root), (Scope.PROJECT, start)]
     files = [read_settings(path, scope) for path, scope in _sources(workspace, own)]
     if _only_managed_rules(files):
