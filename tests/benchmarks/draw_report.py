@@ -25,7 +25,7 @@ def main():
         argv = [sys.executable, "-m", "optimizer", *ARGUMENTS]
         report = subprocess.check_output(argv, cwd=TOP, env=environment, text=True)
     console = Console(record=True, width=88, file=io.StringIO())
-    tables = report[: report.rindex("\n\n", 0, report.index("WHAT IS LEFT"))]
+    tables = report[: report.rindex("\n\n", 0, report.index("Save this as"))]
     console.print(Text.from_ansi(tables))
     console.save_svg(
         str(TOP / "docs/report.svg"), title=" ".join(["permopt", *ARGUMENTS]), unique_id="report"

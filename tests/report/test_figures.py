@@ -80,7 +80,9 @@ def test_the_hooks_saving_is_for_the_project_that_it_goes_into(home, shop, monke
     install = "permopt hook install --scope project"
     assert steps_in(run(columns=120).stdout)[install].endswith("removes 2 more prompts")
     monkeypatch.chdir(home)
-    assert f"cd {blog} && {install} removes 5 more prompts" in " ".join(run().stdout.split())
+    assert f"cd {blog} && {install} approves harmless calls one by one: removes 5" in " ".join(
+        run().stdout.split()
+    )
 
 
 def test_prompts_are_an_estimate_and_bypassed_calls_are_counted_apart(home, shop):
