@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -85,8 +86,10 @@ _Need = tuple[str, UncoveredPart]
 class CallIndex:
     """The calls of a history, filed so that many sets of rules can be tried on them quickly."""
 
-    def __init__(self, calls: Sequence[AnalyzedCall]) -> None:
-        self.calls = calls
+    def __init__(self, calls: Sequence[AnalyzedCall], whole: CallIndex | None = None) -> None:
+        """If `calls` are some of those in `whole`, what that has found need not be sought again."""
+        self.calls, self._whole = calls, whole
+        self._ids = {each.call.id for each in calls}
         self.asking = [each for each in calls if each.asks_in_default_mode]
         self._needing: dict[_Need, list[AnalyzedCall]] = defaultdict(list)
         for each in self.asking:
@@ -110,7 +113,11 @@ class CallIndex:
         """The uncovered parts that `rule` matches, each after its project. "" is any project."""
         if rule.text not in self._matched:
             words = rule.prefix.split() if rule.is_exact else rule.prefix.split(" ")[:-1]
-            near = self._by_start.get((rule.tool, *words[:2]) if rule.tool == "Bash" else (), ())
+            near = self._by_start.get((rule.tool, *words[:2]) if rule.tool == "Bash" else (), [])
+            if rule.tool == "Read":
+                # A path that the rule matches holds the plain names at the start of its pattern.
+                start = re.split(r"[][\\?!]", rule.prefix)[0].lstrip("./~").rstrip("/")
+                near = [need for need in near if start in need[1].text]
             self._matched[rule.text] = [need for need in near if _matches(rule, *need)]
         return [need for need in self._matched[rule.text] if project in ("", need[0])]
 
@@ -149,6 +156,9 @@ class CallIndex:
 
     def caught(self, rule: Rule, project: str) -> dict[str, AnalyzedCall]:
         """The calls on which the ask rule `rule` prompts, by id. It does so in every mode."""
+        if self._whole:
+            found = self._whole.caught(rule, project)
+            return {key: each for key, each in found.items() if key in self._ids}
         if (rule.text, project) not in self._caught:
             # Only a command that has the rule's words in order is worth parsing.
             words = ("", *" ".join(rule.segments).split(), "")

@@ -182,7 +182,7 @@ def _roots_meant(project: str, projects: ProjectFinder, recorded: set[str]) -> s
     return {root, projects.of_folder(portable(os.path.realpath(native(folder))))}
 
 
-BYTES_PER_PROCESS = 64 * 2**20
+BYTES_PER_PROCESS = 24 * 2**20
 """Less than this is read sooner than a process starts."""
 
 

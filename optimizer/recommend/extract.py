@@ -30,8 +30,8 @@ from optimizer.rules import READING_TOOLS, Decision, Mode
 from optimizer.workspace.paths import is_within
 from optimizer.workspace.places import Place, places_of
 
-COMMANDS_PER_WORKER = 1000
-_SHARE = 400
+COMMANDS_PER_WORKER = 500
+_SHARE = 250
 _BY_VALUE = (FindingKind.VALUE, FindingKind.COMPUTED)
 _EFFECTS = {
     "WebFetch": "fetches pages from that site",
