@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from prompt_toolkit import Application
+from textwrap import fill
+
+from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import Dimension, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.layout.margins import ScrollbarMargin
@@ -56,13 +58,14 @@ class _Checklist:
         return fragments
 
     def details(self) -> str:
-        return "\n".join(map(printable, _details(self._rows[self._at])))
+        width, lines = get_app().output.get_size().columns, _details(self._rows[self._at])
+        return "\n".join(fill(printable(each), width, subsequent_indent=" " * 17) for each in lines)
 
 
 def _details(row: Row) -> list[str]:
     rule = row.candidate
     lines = [f"{rule.rule.text}: {rule.reason}", f"goes to {short_path(rule.file)}"]
-    lines += [f"also matches {count(row.refused, 'refused call')}"] * bool(row.refused)
+    lines += [f"also allows {count(row.refused, 'call')} refused in the past"] * bool(row.refused)
     return lines + [note.plain for note in fence_notes([row]).get(row.number, ())]
 
 
@@ -84,12 +87,7 @@ def ticked_rows(found: Recommendation) -> list[int] | None:
         Window(FormattedTextControl(checklist.total), height=2, style="bold"),
         Window(rows, Dimension(), Dimension(min=3), right_margins=[ScrollbarMargin()]),
         Window(height=1, char="─"),
-        Window(
-            FormattedTextControl(checklist.details),
-            height=Dimension(min=3, preferred=10),
-            wrap_lines=True,
-            dont_extend_height=True,
-        ),
+        Window(FormattedTextControl(checklist.details), dont_extend_height=True),
         Window(FormattedTextControl(_KEYS), height=1, style="reverse"),
     ]
     layout = Layout(HSplit(windows))
