@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from optimizer.errors import HistoryError
 from optimizer.history import History, read_history
-from optimizer.report.terminal import count, period, reading_progress, short_path, warn
+from optimizer.report.terminal import count, period, progress_bar, short_path, warn
 
 _UNREADABLE_SHOWN = 3
+_LONG_SCAN_BYTES = 100_000_000
 
 
 def load_history(
@@ -24,7 +24,7 @@ def load_history(
     if project and as_project:
         raise HistoryError("--as-project makes one project of all, so leave out --project.")
     since = datetime.now(UTC) - timedelta(days=days) if days else None
-    with reading_progress(sys.stderr.isatty()) as on_progress:
+    with progress_bar("Reading sessions", _LONG_SCAN_BYTES) as on_progress:
         history = read_history(
             paths,
             since=since,

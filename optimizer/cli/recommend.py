@@ -34,7 +34,7 @@ from optimizer.recommend.track_record import APPLIED
 from optimizer.report.as_json import print_json
 from optimizer.report.recommend import View, print_report
 from optimizer.report.recommend_json import recommendation_json, snippet_json
-from optimizer.report.terminal import console, count, say, short_path, warn
+from optimizer.report.terminal import console, count, progress_bar, say, short_path, warn
 from optimizer.rules import Decision, Mode
 from optimizer.workspace.project import is_present, workspace_of
 
@@ -42,6 +42,7 @@ _EVIDENCE = (
     "paths", "days", "min_count", "max_sessions", "project", "settings_files", "shared", "mode",
     "no_fences", "as_project",
 )  # fmt: skip
+_MANY_CALLS = 3000
 _WITHHELD_IN_BRIEF = 12
 _EXAMPLES = """\b
 Examples:
@@ -123,7 +124,9 @@ def recommend(
     is_for_reading = not (as_json or snippet or apply or options["show_all"] or project)
     calls, view = _in_scope(history, is_for_reading, options["show_all"], apply)
     projects = Projects(options["settings_files"])
-    found = pipeline.recommend(calls, projects, _terms(trust, as_json, options), picks)
+    with progress_bar("Analysing calls", _MANY_CALLS) as on_progress:
+        terms = _terms(trust, as_json, options)
+        found = pipeline.recommend(calls, projects, terms, picks, on_progress)
     if powershell := found.history.powershell_calls:
         skipped = count(powershell, "PowerShell call")
         warn(f"{skipped} left out: permopt counts no prompts and offers no rules for PowerShell.")

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from optimizer.agents.claude.judge import Cause
@@ -52,7 +51,12 @@ class _Question(NamedTuple):
     mode: Mode
 
 
-def extract(calls: Iterable[Call], projects: Projects, options: Options) -> list[AnalyzedCall]:
+def extract(
+    calls: Iterable[Call],
+    projects: Projects,
+    options: Options,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[AnalyzedCall]:
     """Analyze each distinct call once, on all cores where that pays."""
     calls = [_in_mode(call, options.mode) for call in calls]
     questions = [
@@ -62,8 +66,12 @@ def extract(calls: Iterable[Call], projects: Projects, options: Options) -> list
     distinct = sorted(set(questions))
     shares = [slice(start, start + _SHARE) for start in range(0, len(distinct), _SHARE)]
     answer = partial(_answer_share, distinct, projects, options.trust)
+    summaries: dict[_Question, Summary] = {}
     with in_workers(answer, shares, workers_for(len(distinct) // COMMANDS_PER_WORKER)) as found:
-        summaries = dict(zip(distinct, chain.from_iterable(found), strict=True))
+        for share, own in zip(shares, found, strict=True):
+            summaries.update(zip(distinct[share], own, strict=True))
+            if on_progress:
+                on_progress(len(summaries), len(distinct))
     for place in dict.fromkeys(question[:3] for question in distinct):
         projects.get(*place)  # Workers open copies, and callers look at `projects.opened`.
     return [_analyzed(call, summaries[key]) for call, key in zip(calls, questions, strict=True)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from optimizer.calls import Call
@@ -22,7 +22,11 @@ from optimizer.recommend.track_record import applied_so_far, backtest
 
 
 def recommend(
-    calls: Sequence[Call], projects: Projects, options: Options, picks: Picks | None = None
+    calls: Sequence[Call],
+    projects: Projects,
+    options: Options,
+    picks: Picks,
+    on_progress: Callable[[int, int], None],
 ) -> Recommendation:
     """The rules that `calls` earn, with every figure of the report.
 
@@ -31,7 +35,7 @@ def recommend(
     (re-classify), and worth its lines (select). It gets a row and a place in a file (render).
     """
     vetter = Vetter(projects)
-    analyzed = CallIndex(extract(calls, projects, options))
+    analyzed = CallIndex(extract(calls, projects, options, on_progress))
     uses = normalize(analyzed.asking)
     groups = group(uses)
     frequent = threshold(groups, options.min_count)
@@ -47,7 +51,7 @@ def recommend(
     selection = Selection(
         frequent, safe, rules, with_edits, tested, applied_so_far(analyzed, projects)
     )
-    return render(selection, analyzed, projects, options, picks or Picks())
+    return render(selection, analyzed, projects, options, picks)
 
 
 def rules_for(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -121,12 +122,9 @@ def print_steps(out: Console, steps: Sequence[tuple[str, str]]) -> None:
         out.print(Text.assemble(lead, command, gap, gain), soft_wrap=True)
 
 
-_LONG_SCAN_BYTES = 100_000_000
-
-
 @contextmanager
-def reading_progress(is_terminal: bool) -> Iterator[Callable[[int, int], None]]:
-    """Gives the function that takes the bytes read so far and the bytes to read."""
+def progress_bar(label: str, least: int) -> Iterator[Callable[[int, int], None]]:
+    """Gives the function that takes the work done and its total. Below `least`, no bar shows."""
     with ExitStack() as stack:
 
         @cache
@@ -135,11 +133,11 @@ def reading_progress(is_terminal: bool) -> Iterator[Callable[[int, int], None]]:
 
             # No refresh thread: worker processes may still be forked.
             progress = Progress(console=console(stderr=True), transient=True, auto_refresh=False)
-            task = stack.enter_context(progress).add_task("Reading sessions", total=total)
+            task = stack.enter_context(progress).add_task(label, total=total)
             return lambda done: progress.update(task, completed=done, refresh=True)
 
         def advance(done: int, total: int) -> None:
-            if is_terminal and total >= _LONG_SCAN_BYTES:
+            if total >= least and sys.stderr.isatty():
                 bar(total)(done)
 
         yield advance
