@@ -88,7 +88,7 @@ class Explanation(NamedTuple):
         """Whether the client asks its classifier rather than the user."""
         is_forced = self.ruling.cause in (Cause.RULE, Cause.HOOK)
         is_open = self.ruling.decision is Decision.ASK and not is_forced
-        return is_open and self.mode in (Mode.AUTO, Mode.PLAN)
+        return is_open and self.mode.has_classifier
 
     @property
     def helps(self) -> list[Candidate]:

@@ -39,6 +39,11 @@ class Mode(StrEnum):
         return cls.DEFAULT
 
     @property
+    def has_classifier(self) -> bool:
+        """Whether a call that no rule covers may go to the client's classifier."""
+        return self is Mode.AUTO or self is Mode.PLAN
+
+    @property
     def is_unattended(self) -> bool:
         """Whether a missing rule raises no prompt in this mode."""
         return self is Mode.BYPASS or self is Mode.AUTO

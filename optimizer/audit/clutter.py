@@ -23,6 +23,7 @@ from optimizer.recommend.threshold import is_reusable
 from optimizer.rules import Decision, Rule
 from optimizer.secrets import has_secret
 from optimizer.workspace import Workspace
+from optimizer.workspace.project import run_git
 
 _NO_RULES = Permissions()
 _WORTH_MERGING = 3
@@ -200,16 +201,12 @@ def _is_secret_variable(name: str, value: object) -> bool:
 
 
 def _is_tracked(path: str) -> bool | None:
-    import subprocess
+    from subprocess import TimeoutExpired
 
     folder, name = os.path.split(os.path.realpath(path))
-    # A repository's own config could name any program as its file system monitor.
-    command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", name]
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=os.environ | {"LC_ALL": "C"}, capture_output=True, timeout=10
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        done = run_git(folder, "--literal-pathspecs", "ls-files", "--", name)
+    except (OSError, TimeoutExpired):
         return None
     is_answer = done.returncode == 0 or b"not a git repository" in done.stderr
     return bool(done.stdout) if is_answer else None

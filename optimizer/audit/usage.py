@@ -17,12 +17,11 @@ from optimizer.catalog import Grade
 from optimizer.engine.analysis import Analysis
 from optimizer.engine.project import Project
 from optimizer.history import Call
-from optimizer.rules import READING_TOOLS, Decision, RuleIndex
+from optimizer.rules import READING_TOOLS, SHELL_TOOLS, Decision, RuleIndex
 from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
-_SHELL_TOOLS = ("Bash", "Monitor")
-_RECORDED = (*_SHELL_TOOLS, *READING_TOOLS, "WebFetch", "WebSearch", "Skill", "mcp__", "*")
+_RECORDED = (*SHELL_TOOLS, *READING_TOOLS, "WebFetch", "WebSearch", "Skill", "mcp__", "*")
 _NO_RULES = Permissions()
 
 
@@ -64,7 +63,7 @@ class Usage:
         }
         for (tool, target, cwd, start, gone), times in runs.items():
             there = started[start, gone]
-            if tool in _SHELL_TOOLS:
+            if tool in SHELL_TOOLS:
                 used = self._replay(Analysis(there, target, cwd), len(times))
             else:
                 used = self._matching_call(tool, target, there.as_seen_from(cwd))

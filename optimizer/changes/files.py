@@ -9,6 +9,7 @@ from optimizer.agents.claude.settings import managed_folder
 from optimizer.changes.plan import Change, content_of, plan_line
 from optimizer.errors import SettingsError
 from optimizer.workspace.paths import home_folder, is_within, portable
+from optimizer.workspace.project import run_git
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
 _IGNORE_LINE = f"**/{_LOCAL_SETTINGS}"
@@ -187,12 +188,10 @@ def _can_be_replaced(path: str) -> bool:
 
 def _git(folder: str, *arguments: str) -> str | None:
     """What git prints, or None if it cannot be run."""
-    import subprocess
+    from subprocess import TimeoutExpired
 
-    # A repository's own config could name any program as its file system monitor.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
+        done = run_git(folder, *arguments)
+    except (OSError, TimeoutExpired):
         return None
     return os.fsdecode(done.stdout).rstrip("\r\n")

@@ -89,7 +89,7 @@ class CallIndex:
     def __init__(self, calls: Sequence[AnalyzedCall], whole: CallIndex | None = None) -> None:
         """If `calls` are some of those in `whole`, what that has found need not be sought again."""
         self.calls, self._whole = calls, whole
-        self._ids = {each.call.id for each in calls}
+        self._ids = {each.call.id for each in calls} if whole else set()
         self.asking = [each for each in calls if each.asks_in_default_mode]
         self._needing: dict[_Need, list[AnalyzedCall]] = defaultdict(list)
         for each in self.asking:
@@ -148,7 +148,7 @@ class CallIndex:
             if not keys or not all(map(by_text.__contains__, keys)):
                 continue
             options = [by_text[key] for key in keys]
-            if call.mode in (Mode.AUTO, Mode.PLAN) or call.start != call.project:
+            if call.mode.has_classifier or call.start != call.project:
                 options = [tuple(r for r in own if _is_in_force(r, call)) for own in options]
             if all(options):
                 found[call.id] = options
@@ -248,7 +248,7 @@ def _is_in_force(candidate: Candidate, call: Call) -> bool:
         *call.gone,
     ):
         return False
-    return call.mode not in (Mode.AUTO, Mode.PLAN) or not ignored_in_auto_mode(candidate.rule)
+    return not call.mode.has_classifier or not ignored_in_auto_mode(candidate.rule)
 
 
 def catches(ask_rule: Rule, command: str) -> bool:

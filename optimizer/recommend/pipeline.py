@@ -45,8 +45,11 @@ def recommend(
     # The report also says what a higher trust would give, how well such rules do on sessions
     # that they were not drawn from, and what the rules applied before have done.
     wider = options._replace(trust=Grade.EDIT)
-    edits = safe if wider == options else reclassify(frequent, analyzed, wider, vetter)
-    with_edits = {rule: edits[rule] for rule in select(edits, analyzed, wider)}
+    edits, edit_rules = safe, rules
+    if wider != options:
+        edits = reclassify(frequent, analyzed, wider, vetter)
+        edit_rules = select(edits, analyzed, wider)
+    with_edits = {rule: edits[rule] for rule in edit_rules}
     tested = backtest(analyzed, uses, partial(rules_for, options=options, vetter=vetter))
     selection = Selection(
         frequent, safe, rules, with_edits, tested, applied_so_far(analyzed, projects)

@@ -4,9 +4,13 @@ import os
 import posixpath
 import re
 
+from optimizer.light_typing import TYPE_CHECKING
 from optimizer.workspace import NOWHERE, Workspace
 from optimizer.workspace.paths import home_folder, is_within, native, portable
 from optimizer.workspace.places import Place, places_of
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 _LONGEST_POINTER = 8192
 _HOME = r"(?:(?:/mnt)?/[a-z]|/var)?/(?:(?:home|Users)/[^/]+|root(?![^/]))"
@@ -143,16 +147,21 @@ def _from_existing_folder(path: str) -> tuple[str, str]:
 
 def _git(folder: str, *arguments: str) -> str | None:
     """What git prints: nothing outside a repository, and None if it is too slow."""
+    from subprocess import TimeoutExpired
+
+    try:
+        return os.fsdecode(run_git(native(folder), *arguments, seconds=_TIMEOUT_SECONDS).stdout)
+    except TimeoutExpired:
+        return None
+    except (OSError, ValueError):
+        return ""
+
+
+def run_git(folder: str, *arguments: str, seconds: float = 10) -> "CompletedProcess[bytes]":
+    """Run git with its messages in English. Raises if it is missing or takes too long."""
     import subprocess
 
     # A repository's config can name a program as its file monitor, which git would then run.
     command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(
-            command, cwd=native(folder), capture_output=True, timeout=_TIMEOUT_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        return None
-    except (OSError, ValueError):
-        return ""
-    return os.fsdecode(done.stdout)
+    english = os.environ | {"LC_ALL": "C"}
+    return subprocess.run(command, cwd=folder, env=english, capture_output=True, timeout=seconds)

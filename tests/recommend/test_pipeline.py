@@ -35,12 +35,6 @@ PARTS = [
 ]
 
 
-@pytest.fixture
-def used(shop):
-    """Calls that were made in the current project."""
-    return lambda *commands, **fields: calls(*commands, root=shop, **fields)
-
-
 def random_history(seed, root):
     chooser = random.Random(seed)
 

@@ -5,15 +5,9 @@ import json
 import pytest
 
 from optimizer.history import Outcome
-from tests.support import calls, report, rules_in, run, write_settings
+from tests.support import report, rules_in, run, write_settings
 
 GO_TESTS = [f"go test ./p{n}" for n in range(12)]
-
-
-@pytest.fixture
-def used(shop):
-    """Calls that were made in the current project."""
-    return lambda *commands, **fields: calls(*commands, root=shop, **fields)
 
 
 def write_scripts(folder, **scripts):

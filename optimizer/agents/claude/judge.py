@@ -53,7 +53,7 @@ def judge(
     `workspace.root` is the client's working directory. In auto and plan mode, ask means that the
     client's classifier decides, unless a rule asks.
     """
-    if mode in (Mode.AUTO, Mode.PLAN):
+    if mode.has_classifier:
         permissions = permissions.in_auto_mode
     try:
         script = parse(command) if script is None else script
@@ -71,7 +71,7 @@ def judge(
     ruling = _lifted(
         command.strip().removeprefix(f"cd {workspace.cwd} && "), found, permissions, mode
     )
-    is_liftable = ruling.decision is Decision.ASK and mode not in (Mode.AUTO, Mode.PLAN)
+    is_liftable = ruling.decision is Decision.ASK and not mode.has_classifier
     if sandbox and script and is_liftable and _runs_sandboxed(script, found, sandbox):
         return Ruling(Decision.ALLOW, found.parts, Cause.SANDBOX, "It runs in the sandbox.")
     if mode == Mode.DONT_ASK and ruling.decision is Decision.ASK:

@@ -73,10 +73,6 @@ class Permissions:
             (folder for file in files for folder in file.additional_directories),
         )
 
-    def with_rules(self, more: Iterable[WrittenRule]) -> Permissions:
-        """These permissions and some more rules."""
-        return Permissions((*self.rules, *more), self.additional_directories)
-
     @cached_property
     def in_auto_mode(self) -> Permissions:
         """These permissions less the allow rules that auto mode ignores."""

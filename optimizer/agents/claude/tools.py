@@ -64,7 +64,7 @@ def _ruling(
         return _by_rule(rule)
     if tool not in READING_TOOLS:
         return Ruling(Decision.ASK, (), Cause.NO_RULE, "No rule allows it.")
-    if mode in (Mode.PLAN, Mode.AUTO):
+    if mode.has_classifier:
         return Ruling(Decision.ALLOW, (), Cause.MODE, "This mode reads files anywhere.")
     reason = f"{target} is outside the working directories."
     return Ruling(Decision.ASK, (), Cause.OUTSIDE_PATH, reason)

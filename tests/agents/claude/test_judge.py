@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from optimizer.agents.claude.judge import Cause, judge
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.settings import WrittenRule
-from optimizer.rules import Decision
+from optimizer.rules import Decision, Mode
 from optimizer.shell import parse
 from optimizer.workspace import Workspace
 
@@ -21,7 +21,7 @@ COMMANDS = st.lists(st.sampled_from([*PIECES, "\n"]), max_size=7).map(" ".join)
 
 def ruling_on(command, mode="default", workspace=WORKSPACE, **lists):
     rules = (WrittenRule(text, Decision(name)) for name in lists for text in lists[name])
-    return judge(command, Permissions(rules), workspace, mode)
+    return judge(command, Permissions(rules), workspace, Mode(mode))
 
 
 @pytest.mark.parametrize(

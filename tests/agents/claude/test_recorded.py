@@ -11,7 +11,7 @@ from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule, prefix_rule, read_rule
 from optimizer.agents.claude.settings import Scope, WrittenRule
-from optimizer.rules import Decision
+from optimizer.rules import Decision, Mode
 from optimizer.workspace import Workspace
 
 ROOT = Path(__file__).parents[3]
@@ -44,7 +44,7 @@ def permissions_of(row):
 
 
 def ruling_on(row):
-    return judge(row["command"], permissions_of(row), WORKSPACE, row.get("mode", "default"))
+    return judge(row["command"], permissions_of(row), WORKSPACE, Mode(row.get("mode", "default")))
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,9 @@ def test_clearable_says_whether_rules_would_help():
         rules = [prefix_rule(part.text) for part in ruling.parts if part.needs_rule]
         rules += [read_rule(path) for part in ruling.parts for path in part.outside_paths]
         more = [WrittenRule(rule.text, Decision.ALLOW) for rule in rules if rule]
-        after = judge(row["command"], permissions_of(row).with_rules(more), WORKSPACE)
+        own = permissions_of(row)
+        widened = Permissions([*own.rules, *more], own.additional_directories)
+        after = judge(row["command"], widened, WORKSPACE)
         assert (after.decision is Decision.ALLOW) == ruling.clearable, row["command"]
         checked += 1
     assert checked > 3000
