@@ -59,6 +59,10 @@ class Picks(NamedTuple):
         unused = count(max(self.seen.values(), default=0) + 1)
         return [self.seen.get(row.digest) or next(unused) for row in rows]
 
+    def after_showing(self, rows: Sequence[RowName]) -> dict[str, int]:
+        """`seen`, once the user has seen `rows` too."""
+        return {**self.seen, **dict(zip((r.digest for r in rows), self.numbers(rows), strict=True))}
+
     def taken(self, rows: Sequence[RowName], by_default: Collection[int]) -> list[int]:
         """The positions of the rows that the user wants, given those that are taken anyway."""
         only, without, also = (self._positions(each, rows) for each in self[:3])
@@ -86,10 +90,9 @@ class Picks(NamedTuple):
 
 def remember(report: str, picks: Picks, rows: Sequence[RowName]) -> None:
     """Note the numbers that `report` has just shown."""
-    numbers = dict(zip((row.digest for row in rows), picks.numbers(rows), strict=True))
     with suppress(OSError):
         _memory(report).parent.mkdir(parents=True, exist_ok=True)
-        _memory(report).write_text(json.dumps({**picks.seen, **numbers}))
+        _memory(report).write_text(json.dumps(picks.after_showing(rows)))
 
 
 def _memory(report: str) -> Path:

@@ -54,6 +54,16 @@ def test_a_rule_is_picked_by_its_text_with_no_report_before(home, shop, text):
     assert allowed(shop) == ["Bash(git push)"]
 
 
+def test_a_row_that_is_new_since_the_last_report_can_be_ticked(home, shop, seen, monkeypatch):
+    write_history(home, calls("go build", times=9, root=shop))
+    monkeypatch.setattr("optimizer.cli.recommend._check_usage", lambda *_: None)
+    monkeypatch.setattr(
+        "optimizer.report.checklist.ticked_rows", lambda found: [r.number for r in found.rules]
+    )
+    run("--pick", "--yes", "--also", seen["Bash(git push)"])
+    assert allowed(shop) == ["Bash(go build)", "Bash(go vet)"]
+
+
 def test_the_checklist_needs_a_terminal(seen):
     assert "needs a terminal" in run("--pick").stderr
 

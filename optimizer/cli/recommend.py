@@ -216,7 +216,8 @@ def _pick(found: Recommendation, picks: Picks, yes: bool) -> None:
     from optimizer.report.checklist import ticked_rows
 
     if ticked := ticked_rows(found):
-        _apply(found.with_picks(Picks(only=ticked, seen=picks.seen)), yes, quiet=False)
+        seen = picks.after_showing(found.row_names)
+        _apply(found.with_picks(Picks(only=ticked, seen=seen)), yes, quiet=False)
     else:
         click.echo("Nothing changed.")
 
