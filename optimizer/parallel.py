@@ -60,7 +60,7 @@ def in_workers(
 
 def collect_garbage_rarely() -> None:
     """permopt makes many small objects and hardly a cycle, so the usual pace only costs time."""
-    gc.set_threshold(500_000)
+    gc.set_threshold(5_000_000)
 
 
 def _start(function: Callable[[Any], Any]) -> None:

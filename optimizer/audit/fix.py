@@ -231,8 +231,8 @@ class _PastCalls:
         analyzed = CallIndex(extract(self._quiet if narrowed else (), projects, self._options))
         uses = normalize(analyzed.asking)
         for candidate in rules_for(uses, analyzed, self._options, Vetter(projects)):
-            matched = analyzed.parts_matching(candidate.rule, candidate.project)
-            for root in sorted({root for root, _ in matched if candidate.rule.tool == "Bash"}):
+            matched = analyzed.uses_of(candidate.rule, candidate.project)
+            for root in sorted({c.call.project for c, part in matched if part.tool == "Bash"}):
                 olds = (old for old in narrowed if self._applies(old, root))
                 places = (_in_place_of(old, candidate, projects.get(root)) for old in olds)
                 if new := next(filter(None, places), None):

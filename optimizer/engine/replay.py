@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import sys
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import starmap
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
+from functools import cache, lru_cache
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from optimizer.agents.claude.permissions import Permissions
@@ -19,7 +21,7 @@ from optimizer.engine.analysis import AnalyzedCall, UncoveredPart
 from optimizer.engine.fences import Fence
 from optimizer.engine.project import Projects, moved
 from optimizer.gate.options import Policy
-from optimizer.rules import SHELL_TOOLS, Decision, Mode, Rule
+from optimizer.rules import SHELL_TOOLS, Decision, Mode, Rule, single_spaced
 from optimizer.wildcards import fits
 from optimizer.workspace import Workspace
 from optimizer.workspace.project import home_around
@@ -79,120 +81,140 @@ def tally(calls: Iterable[AnalyzedCall], added: int = 0) -> Tally:
 
 _WORDS_SEARCHED = 6
 
-_Need = tuple[str, UncoveredPart]
-"""A project, and a part that lacks a rule there."""
+Matches = frozenset[tuple[int, ...]]
+"""For each part of a call, the rules that match it, by their positions in a list."""
+
+
+class _Need:
+    """A text that lacks a rule in a project. Its parts differ where it ran in several folders."""
+
+    def __init__(self, project: str, part: UncoveredPart) -> None:
+        self.project, self.tool, self.text = project, part.tool, part.text
+        self.uses: list[tuple[AnalyzedCall, UncoveredPart]] = []
+
+
+class _Kind(NamedTuple):
+    """All that decides which allow rules make a call run."""
+
+    needs: frozenset[_Need]
+    started_at_root: bool
+    has_classifier: bool
 
 
 class CallIndex:
     """The calls of a history, filed so that many sets of rules can be tried on them quickly."""
 
-    def __init__(self, calls: Sequence[AnalyzedCall], whole: CallIndex | None = None) -> None:
-        """If `calls` are some of those in `whole`, what that has found need not be sought again."""
-        self.calls, self._whole = calls, whole
-        self._ids = {each.call.id for each in calls} if whole else set()
+    def __init__(self, calls: Sequence[AnalyzedCall]) -> None:
+        self.calls = calls
         self.asking = [each for each in calls if each.asks_in_default_mode]
-        self._needing: dict[_Need, list[AnalyzedCall]] = defaultdict(list)
+        self._sessions = {each.call.session for each in calls}
+        needs: dict[tuple[str, str, str], _Need] = {}
+        self._kinds: dict[_Kind, list[AnalyzedCall]] = defaultdict(list)
         for each in self.asking:
+            call, own = each.call, []
             for part in each.summary.uncovered:
-                self._needing[each.call.project, part].append(each)
-        self._by_start: dict[tuple[str, ...], list[_Need]] = defaultdict(list)
-        for need in self._needing:
-            for start in _starts(need[1]):
-                self._by_start[start].append(need)
-        self._matched: dict[str, list[_Need]] = {}
-        self._keys = {
-            each.call.id: [_key_of(each.call.project, part) for part in each.summary.uncovered]
-            for each in self.asking
-            if each.summary.is_clearable
-        }
-        self._keys_matched: dict[Candidate, set[str]] = {}
-        self._with_words: dict[tuple[str, ...], Sequence[AnalyzedCall]] = {(): calls}
-        self._caught: dict[tuple[str, str], dict[str, AnalyzedCall]] = {}
+                key = call.project, part.tool, part.text
+                own.append(needs.get(key) or needs.setdefault(key, _Need(call.project, part)))
+                own[-1].uses.append((each, part))
+            if own and each.summary.is_clearable:
+                at_root = call.start == call.project or call.start in call.gone
+                self._kinds[_Kind(frozenset(own), at_root, call.mode.has_classifier)].append(each)
+        self._matching = cache(_NeedFinder(needs.values()).matching)
+        self._caught = cache(_CommandFinder(calls).caught)
 
-    def parts_matching(self, rule: Rule, project: str = "") -> list[_Need]:
-        """The uncovered parts that `rule` matches, each after its project. "" is any project."""
-        if rule.text not in self._matched:
-            words = rule.prefix.split() if rule.is_exact else rule.prefix.split(" ")[:-1]
-            near = self._by_start.get((rule.tool, *words[:2]) if rule.tool == "Bash" else (), [])
-            if rule.tool == "Read":
-                # A path that the rule matches holds the plain names at the start of its pattern.
-                start = re.split(r"[][\\?!]", rule.prefix)[0].lstrip("./~").rstrip("/")
-                near = [need for need in near if start in need[1].text]
-            self._matched[rule.text] = [need for need in near if _matches(rule, *need)]
-        return [need for need in self._matched[rule.text] if project in ("", need[0])]
+    def of_sessions(self, sessions: set[str]) -> CallIndex:
+        """The calls of some sessions. What has been found for all need not be sought again."""
+        some = copy(self)
+        some._sessions = sessions
+        some.calls, some.asking = some._own(self.calls), some._own(self.asking)
+        kinds = self._kinds.items()
+        some._kinds = {kind: own for kind, calls in kinds if (own := some._own(calls))}
+        return some
 
-    def needing(self, project: str, part: UncoveredPart) -> list[AnalyzedCall]:
-        """The calls that lack a rule for `part`."""
-        return self._needing[project, part]
+    def uses_of(self, rule: Rule, project: str = "") -> list[tuple[AnalyzedCall, UncoveredPart]]:
+        """The uncovered parts that `rule` matches, each after its call. "" is any project."""
+        uses = (use for need in self._needs_of(rule, project) for use in need.uses)
+        return [use for use in uses if use[0].call.session in self._sessions]
 
-    def helped_by(self, rule: Candidate) -> list[AnalyzedCall]:
-        """The calls with an uncovered part that `rule` matches, in time order."""
-        needs = self.parts_matching(rule.rule, rule.project)
-        found = {each.call.id: each for need in needs for each in self._needing[need]}
-        return sorted(found.values(), key=lambda each: each.call.time)
+    def caught(self, rule: Rule, project: str) -> list[AnalyzedCall]:
+        """The calls on which the ask rule `rule` prompts. It does so in every mode."""
+        return [each for each in self._own(self._caught(rule)) if project in ("", each.call.project)]
 
     def covering(
-        self, rules: Iterable[Candidate], calls: Iterable[AnalyzedCall] | None = None
-    ) -> dict[str, list[tuple[Candidate, ...]]]:
-        """For each call that `rules` can make run, by id: those that match each of its parts."""
-        by_text: dict[str, tuple[Candidate, ...]] = defaultdict(tuple)
-        for rule in (each for each in rules if each.decision is Decision.ALLOW):
-            if rule not in self._keys_matched:
-                needs = self.parts_matching(rule.rule, rule.project)
-                self._keys_matched[rule] = set(starmap(_key_of, needs))
-            for key in self._keys_matched[rule]:
-                by_text[key] += (rule,)
-        found = {}
-        for call, _, _, _ in self.asking if calls is None else calls:
-            keys = self._keys.get(call.id)
-            if not keys or not all(map(by_text.__contains__, keys)):
-                continue
-            options = [by_text[key] for key in keys]
-            if call.mode.has_classifier or call.start != call.project:
-                options = [tuple(r for r in own if _is_in_force(r, call)) for own in options]
-            if all(options):
-                found[call.id] = options
+        self, rules: Sequence[Candidate], helped_by: Candidate | None = None
+    ) -> dict[Matches, list[AnalyzedCall]]:
+        """The calls that `rules` can make run, or just those that one rule has a part in."""
+        matching: dict[_Need, tuple[int, ...]] = defaultdict(tuple)
+        for position, rule in enumerate(rules):
+            if rule.decision is Decision.ALLOW:
+                for need in self._needs_of(rule.rule, rule.project):
+                    matching[need] += (position,)
+        met = set(matching)
+        kinds = [kind for kind in self._kinds if kind.needs <= met]
+        if helped_by:
+            own = set(self._needs_of(helped_by.rule, helped_by.project))
+            kinds = [kind for kind in kinds if not own.isdisjoint(kind.needs)]
+        found: dict[Matches, list[AnalyzedCall]] = defaultdict(list)
+        for kind in kinds:
+            matches = frozenset(map(matching.__getitem__, kind.needs))
+            if kind.has_classifier or not kind.started_at_root:
+                matches = frozenset(
+                    tuple(n for n in part if _is_in_force(rules[n], kind)) for part in matches
+                )
+            if () not in matches:
+                found[matches] += self._kinds[kind]
         return found
 
-    def caught(self, rule: Rule, project: str) -> dict[str, AnalyzedCall]:
-        """The calls on which the ask rule `rule` prompts, by id. It does so in every mode."""
-        if self._whole:
-            found = self._whole.caught(rule, project)
-            return {key: each for key, each in found.items() if key in self._ids}
-        if (rule.text, project) not in self._caught:
-            # Only a command that has the rule's words in order is worth parsing.
-            words = ("", *" ".join(rule.segments).split(), "")
-            self._caught[rule.text, project] = {
-                each.call.id: each
-                for each in self._having(words[1:-1][:_WORDS_SEARCHED])
-                if project in ("", each.call.project)
-                and each.call.tool in SHELL_TOOLS
-                and each.summary.decision is not Decision.DENY
-                and fits(words, each.call.command)
-                and catches(rule, each.call.command)
-            }
-        return self._caught[rule.text, project]
+    def _needs_of(self, rule: Rule, project: str) -> list[_Need]:
+        return [need for need in self._matching(rule) if project in ("", need.project)]
 
-    def _having(self, words: tuple[str, ...]) -> Sequence[AnalyzedCall]:
-        """The calls that hold each of `words`. The fences of one rule share all but the last."""
-        if words not in self._with_words:
+    def _own(self, calls: Iterable[AnalyzedCall]) -> list[AnalyzedCall]:
+        return [each for each in calls if each.call.session in self._sessions]
+
+
+class _NeedFinder:
+    """Finds what an allow rule matches. Commands are sorted, so that a rule's lie together."""
+
+    def __init__(self, needs: Collection[_Need]) -> None:
+        self._others = [need for need in needs if need.tool != "Bash"]
+        commands = [(single_spaced(n.text.strip()), n) for n in needs if n.tool == "Bash"]
+        commands += [(text[6:], need) for text, need in commands if text.startswith("xargs ")]
+        self._commands = sorted(commands, key=itemgetter(0))
+
+    def matching(self, rule: Rule) -> list[_Need]:
+        if rule.tool != "Bash":
+            # A path that a Read rule matches holds the plain names at the start of its pattern.
+            start = re.split(r"[][\\?!]", rule.prefix)[0].lstrip("./~").rstrip("/")
+            near = (need for need in self._others if rule.tool != "Read" or start in need.text)
+            return [need for need in near if _allows(rule, need)]
+        start = single_spaced(rule.prefix.strip())
+        ends = start, start + ("\0" if rule.is_exact else chr(sys.maxunicode))
+        first, last = (bisect_left(self._commands, end, key=itemgetter(0)) for end in ends)
+        return [*{need: None for _, need in self._commands[first:last] if rule.matches(need.text)}]
+
+
+class _CommandFinder:
+    """Finds what an ask rule catches. Only a command that has the rule's words is worth parsing."""
+
+    def __init__(self, calls: Iterable[AnalyzedCall]) -> None:
+        self._calls: dict[str, list[AnalyzedCall]] = defaultdict(list)
+        for each in calls:
+            if each.call.tool in SHELL_TOOLS and each.summary.decision is not Decision.DENY:
+                self._calls[each.call.command].append(each)
+        self._by_words: dict[tuple[str, ...], list[str]] = {(): list(self._calls)}
+
+    def caught(self, rule: Rule) -> list[AnalyzedCall]:
+        words = " ".join(rule.segments).split()
+        near = self._having(tuple(words[:_WORDS_SEARCHED]))
+        commands = (each for each in near if fits(["", *words, ""], each) and catches(rule, each))
+        return [call for each in commands for call in self._calls[each]]
+
+    def _having(self, words: tuple[str, ...]) -> list[str]:
+        """The commands that hold each of `words`. The fences of one rule share all but the last."""
+        if words not in self._by_words:
             near, word = self._having(words[:-1]), words[-1]
-            self._with_words[words] = [each for each in near if word in each.call.command]
-        return self._with_words[words]
-
-
-def _key_of(project: str, part: UncoveredPart) -> str:
-    """All that decides which rules match a part, as a string, which is quick to look up."""
-    return f"{project}\0{part.tool}\0{part.text}"
-
-
-def _starts(part: UncoveredPart) -> set[tuple[str, ...]]:
-    """The keys that a part is filed under: for `git log -3`, Bash, Bash git and Bash git log."""
-    if part.tool != "Bash":
-        return {()}
-    words = part.text.split(None, 3)
-    commands = (words, words[1:]) if words[:1] == ["xargs"] else (words,)
-    return {("Bash", *each[:length]) for each in commands for length in range(3)}
+            self._by_words[words] = [each for each in near if word in each]
+        return self._by_words[words]
 
 
 class Replay(NamedTuple):
@@ -202,10 +224,13 @@ class Replay(NamedTuple):
     """The calls that stop asking. One that needs several rules counts for one of them."""
     added: dict[Candidate, list[AnalyzedCall]]
     """The calls that prompt only because of a rule's ask lines."""
-    remaining: list[AnalyzedCall]
-    """The calls that asked before, and still do."""
     caught: set[str]
     """The ids of the calls that an ask line catches, whether or not they prompted before."""
+
+    @property
+    def removed_ids(self) -> set[str]:
+        """The ids of all the calls that stop asking."""
+        return {each.call.id for calls in self.removed.values() for each in calls}
 
     def saved(self, rule: Candidate | None = None) -> Tally:
         """The net saving of one rule, or of all. Those of all the rules add up to the total."""
@@ -215,40 +240,34 @@ class Replay(NamedTuple):
 
 
 def replay(
-    rules: Sequence[Candidate], index: CallIndex, calls: Sequence[AnalyzedCall] | None = None
+    rules: Sequence[Candidate], index: CallIndex, helped_by: Candidate | None = None
 ) -> Replay:
-    """What adding `rules` does, to all calls or just to `calls`. A refused call is no saving."""
-    removed: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
-    added: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
+    """What adding `rules` does, to all calls or to one rule's. A refused call is no saving."""
+    added: dict[Candidate, list[AnalyzedCall]] = {}
     caught: set[str] = set()
     for rule in rules:
-        for ask in rule.ask_rules:
-            if own := index.caught(ask, rule.project):
-                added[rule] += [c for key, c in own.items() if key not in caught and not c.prompts]
-                caught.update(own)
-    covering, remaining = index.covering(rules, calls), []
-    turns: Counter[tuple[Candidate, ...]] = Counter()
-    for each in index.asking if calls is None else calls:
-        options = covering.get(each.call.id)
-        if options and each.call.id not in caught and not each.call.outcome.refused:
-            firsts = [own[0] for own in options]
-            needs = tuple(sorted(set(firsts)) if firsts[1:] else firsts)
-            removed[needs[turns[needs] % len(needs)]].append(each)
-            turns[needs] += 1
-        elif each.prompts or each.call.id not in caught:
-            remaining.append(each)
-    return Replay(removed, added, remaining, caught)
+        own = {c.call.id: c for ask in rule.ask_rules for c in index.caught(ask, rule.project)}
+        added[rule] = [each for key, each in own.items() if key not in caught and not each.prompts]
+        caught.update(own)
+    needing: dict[frozenset[int], list[AnalyzedCall]] = defaultdict(list)
+    for matches, calls in index.covering(rules, helped_by).items():
+        needing[frozenset(part[0] for part in matches)] += calls
+    removed: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
+    for needed, calls in needing.items():
+        calls = [c for c in calls if c.call.id not in caught and not c.call.outcome.refused]
+        calls.sort(key=attrgetter("call.time"))
+        # Rules that only help together take turns at the credit.
+        for turn, rule in enumerate(sorted(rules[n] for n in needed)):
+            removed[rule] += calls[turn :: len(needed)]
+    return Replay(removed, added, caught)
 
 
-def _is_in_force(candidate: Candidate, call: Call) -> bool:
+def _is_in_force(candidate: Candidate, kind: _Kind) -> bool:
     """The client takes the team's file only from its start folder; on Windows the local too."""
     is_local_on_windows = candidate.scope is Scope.LOCAL and sys.platform == "win32"
-    if (candidate.scope is Scope.PROJECT or is_local_on_windows) and call.start not in (
-        call.project,
-        *call.gone,
-    ):
+    if (candidate.scope is Scope.PROJECT or is_local_on_windows) and not kind.started_at_root:
         return False
-    return not call.mode.has_classifier or not ignored_in_auto_mode(candidate.rule)
+    return not kind.has_classifier or not ignored_in_auto_mode(candidate.rule)
 
 
 def catches(ask_rule: Rule, command: str) -> bool:
@@ -256,12 +275,10 @@ def catches(ask_rule: Rule, command: str) -> bool:
     return _only(ask_rule, Decision.ASK).restriction_on_command(command) is not None
 
 
-def _matches(rule: Rule, project: str, part: UncoveredPart) -> bool:
-    if rule.tool == "Bash":
-        return part.tool == "Bash" and rule.matches(part.text)
-    workspace = Workspace(project, project, home_around(project))
+def _allows(rule: Rule, need: _Need) -> bool:
+    workspace = Workspace(need.project, need.project, home_around(need.project))
     allowed = _only(rule, Decision.ALLOW)
-    return allowed.rule_on(Decision.ALLOW, part.tool, part.text, workspace) is not None
+    return allowed.rule_on(Decision.ALLOW, need.tool, need.text, workspace) is not None
 
 
 @lru_cache(maxsize=1024)

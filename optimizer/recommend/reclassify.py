@@ -124,12 +124,10 @@ def _suits_no_team(rule: Rule, fenced: Fenced) -> bool:
 
 def _history_agrees(candidate: Candidate, root: str, analyzed: CallIndex, trust: Grade) -> bool:
     """Whether no past call shows a harm that the catalog's probes did not."""
-    for _, part in analyzed.parts_matching(candidate.rule, root):
+    for call, part in analyzed.uses_of(candidate.rule, root):
         if part.grade <= trust or (part.is_graded_by_value and not candidate.rule.is_exact):
             continue
-        would_run = any(
-            each.summary.is_clearable_in_project for each in analyzed.needing(root, part)
-        )
-        if would_run and not any(catches(each.rule, part.text) for each in candidate.fences):
+        is_fenced = any(catches(each.rule, part.text) for each in candidate.fences)
+        if call.summary.is_clearable_in_project and not is_fenced:
             return False
     return True

@@ -160,7 +160,8 @@ def render(
         (u.analyzed.call.project, u.part) for g in selection.safe.values() for u in g.uses
     }
     withheld = list(withheld_rules(selection.frequent, has_safe_rule, projects, options))
-    causes = list(_causes(replayed, further, selection.frequent, has_safe_rule, options.min_count))
+    unsafe = _frequent_parts(selection.frequent, options.min_count) - has_safe_rule
+    causes = list(_causes(analyzed, replayed, further, unsafe))
     return Recommendation(
         options,
         rules=[row for row in rows[: len(ranked)] if row.is_picked],
@@ -197,9 +198,9 @@ def _row(
     number: int, rule: Candidate, calls: list[AnalyzedCall], replayed: Replay, analyzed: CallIndex
 ) -> Row:
     is_picked = rule in replayed.removed
-    helped = analyzed.helped_by(rule)
+    helped = {each.call.id: each.call for each, _ in analyzed.uses_of(rule.rule, rule.project)}
     if not is_picked:
-        replayed = replay([*replayed.removed, rule], analyzed, helped)
+        replayed = replay([*replayed.removed, rule], analyzed, helped_by=rule)
     texts = Counter(each.call.command for each in replayed.removed[rule] if each.call.command)
     # A call that needs several rules is credited to one of them, yet each of them helps.
     credited = replayed.removed.values() if calls[0].call.person else ()
@@ -211,9 +212,9 @@ def _row(
         replayed.saved(rule),
         calls=len({each.call.id for each in calls}),
         sessions=len({each.call.session for each in calls}),
-        refused=sum(each.call.outcome.refused for each in helped),
+        refused=sum(call.outcome.refused for call in helped.values()),
         examples=tuple(sorted(texts, key=lambda text: (-texts[text], len(text), text))[:_EXAMPLES]),
-        people=_people(each.call for each in helped if each.call.id in spared),
+        people=_people(helped[key] for key in spared & helped.keys()),
     )
 
 
@@ -221,24 +222,27 @@ def _people(calls: Iterable[Call]) -> int:
     return len({call.person for call in calls} - {""})
 
 
-def _causes(
-    replayed: Replay,
-    further: dict[RemainingCause, Replay],
-    frequent: list[Group],
-    has_safe_rule: set[tuple[str, UncoveredPart]],
-    min_count: int,
-) -> Iterator[tuple[AnalyzedCall, RemainingCause]]:
-    """Each call that asks afterwards, and why. The first `further` step that removes it says."""
-    claimed: dict[str, RemainingCause] = {}
-    for cause, other in reversed(further.items()):
-        claimed |= {each.call.id: cause for calls in other.removed.values() for each in calls}
+def _frequent_parts(frequent: list[Group], min_count: int) -> set[tuple[str, UncoveredPart]]:
+    """The parts whose widest rule is used often enough in their project."""
     shares = (each for g in frequent for each in g.by_project().values() if each.calls >= min_count)
     widest = (u for g in shares for u in g.uses if u.normalized.rules[:1] == (g.rule,))
-    lacks_safe_rule = {(use.analyzed.call.project, use.part) for use in widest} - has_safe_rule
+    return {(use.analyzed.call.project, use.part) for use in widest}
+
+
+def _causes(
+    analyzed: CallIndex,
+    replayed: Replay,
+    further: dict[RemainingCause, Replay],
+    lacks_safe_rule: set[tuple[str, UncoveredPart]],
+) -> Iterator[tuple[AnalyzedCall, RemainingCause]]:
+    """Each call that asks afterwards, and why. The first `further` step that removes it says."""
+    claimed = {key: why for why, other in reversed(further.items()) for key in other.removed_ids}
+    settled = replayed.removed_ids
     for each in (each for calls in replayed.added.values() for each in calls):
         summary = each.summary._replace(hook=None)
         yield AnalyzedCall(each.call, summary, True, True), RemainingCause.NEW_ASK_RULE
-    for each in (each for each in replayed.remaining if each.costs_attention):
+        settled.add(each.call.id)
+    for each in (e for e in analyzed.asking if e.costs_attention and e.call.id not in settled):
         call, summary, cause = each.call, each.summary, each.summary.cause
         if call.id in claimed:
             cause = claimed[call.id]

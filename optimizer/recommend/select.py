@@ -55,7 +55,8 @@ class _Ledger:
     """What each set of candidates gains in prompts, and what it costs in lines and new prompts."""
 
     def __init__(self, safe: dict[Candidate, Group], analyzed: CallIndex, options: Options) -> None:
-        sessions = {each.call.session for each in analyzed.asking if each.costs_attention}
+        costly = [each.call for each in analyzed.asking if each.costs_attention]
+        sessions = {call.session for call in costly}
         self._looks_ahead = options.prices_lines and len(sessions) >= _MANY_SESSIONS
         self.candidates = sorted(c for c in safe if safe[c].sessions > 1 or not self._looks_ahead)
         self.numbers = range(len(self.candidates))
@@ -67,7 +68,7 @@ class _Ledger:
                 self._needed_by[number].append(needs)
         self._prices: dict[tuple[str, str], float] = {}
         self._lines: list[list[tuple[str, str]]] = []
-        sizes = Counter(each.call.project for each in analyzed.asking if each.costs_attention)
+        sizes = Counter(call.project for call in costly)
         for candidate in self.candidates:
             size = max(sizes[root] for root in safe[candidate].by_project())
             price = max(_SHARE_PER_LINE * size, _LEAST_PER_LINE) if options.prices_lines else 0
@@ -110,27 +111,28 @@ class _Ledger:
         return sum(self._worth[needs] for needs in some if not any(map(chosen.isdisjoint, needs)))
 
     def _worth_by_needs(self, analyzed: CallIndex) -> dict[_Needs, float]:
-        numbers = {candidate: number for number, candidate in enumerate(self.candidates)}
-        fenced = [
-            {key for ask in each.ask_rules for key in analyzed.caught(ask, each.project)}
-            for each in self.candidates
-        ]
-        covering = analyzed.covering(self.candidates)
+        fenced: dict[str, set[int]] = defaultdict(set)
+        for number, each in enumerate(self.candidates):
+            for ask in each.ask_rules:
+                for caught in analyzed.caught(ask, each.project):
+                    fenced[caught.call.id].add(number)
         by_session: Counter[tuple[_Needs, str]] = Counter()
-        for each in (each for each in analyzed.asking if each.call.id in covering):
-            parts = (map(numbers.__getitem__, matching) for matching in covering[each.call.id])
-            left = (frozenset(n for n in part if each.call.id not in fenced[n]) for part in parts)
-            by_session[frozenset(left), each.call.session] += _worth_of(each)
+        for matches, calls in analyzed.covering(self.candidates).items():
+            needs = frozenset(map(frozenset, matches))
+            for call in calls:
+                lost = fenced.get(call.call.id)
+                left = frozenset(part - lost for part in needs) if lost else needs
+                by_session[left, call.call.session] += _worth_of(call)
         worth: dict[_Needs, float] = defaultdict(float)
-        for (needs, _), calls in by_session.items():
-            worth[needs] += calls**_BURST if calls > 0 and self._looks_ahead else calls
+        for (needs, _), count in by_session.items():
+            worth[needs] += count**_BURST if count > 0 and self._looks_ahead else count
         return worth
 
     def _price_lines(self, candidate: Candidate, price: float, analyzed: CallIndex) -> None:
         """A fence also costs the prompts that it adds. Rules that share one pay for it once."""
         self._prices[candidate.project, candidate.rule.text] = price
         for ask in candidate.ask_rules:
-            added = sum(not c.prompts for c in analyzed.caught(ask, candidate.project).values())
+            added = sum(not c.prompts for c in analyzed.caught(ask, candidate.project))
             self._prices.setdefault((candidate.project, ask.text), price + added)
         rules = (candidate.rule, *candidate.ask_rules)
         self._lines.append([(candidate.project, rule.text) for rule in rules])

@@ -43,12 +43,12 @@ def backtest(
 ) -> Backtest | None:
     """The result, if there are enough sessions to split."""
     early = _early_sessions(analyzed.calls)
-    later = CallIndex([each for each in analyzed.calls if each.call.session not in early], analyzed)
-    late = {each.call.session for each in later.calls}
+    late = {each.call.session for each in analyzed.calls} - early
+    later = analyzed.of_sessions(late)
     asked = sum(each.costs_attention for each in later.asking)
     if len(early) + len(late) < _FEWEST_SESSIONS or not asked:
         return None
-    earlier = CallIndex([each for each in analyzed.calls if each.call.session in early], analyzed)
+    earlier = analyzed.of_sessions(early)
     rules = rules_for([use for use in uses if use.analyzed.call.session in early], earlier)
     saved = replay(rules, later).saved()
     return Backtest(len(early), len(late), asked, saved.prompts + saved.auto)
