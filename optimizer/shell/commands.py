@@ -99,7 +99,7 @@ class CommandReader(WordReader):
         match = compiled(_EASY_COMMAND).match(self.text, self.position)
         if match and (command := _easy_command(*match.groups())):
             self.position = match.end()
-            return command
+            return Command(*command)  # A copy, as a node's identity says where it stands.
         return None
 
     def simple_command(self) -> Command:

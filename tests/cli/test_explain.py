@@ -139,8 +139,9 @@ def test_explain_says_what_the_installed_hook_does(shop, command):
 
 
 @pytest.mark.posix("paths in commands")
-def test_two_parts_with_one_text_keep_their_own_grades(shop):
-    command = f"cd ~/.ssh && cat config && cd {shop} && cat config"
+@pytest.mark.parametrize("ending", ["", " && ls", " | wc"])
+def test_two_parts_with_one_text_keep_their_own_grades(shop, ending):
+    command = f"cd ~/.ssh && cat config && cd {shop} && cat config{ending}"
     parts = json.loads(run("explain", "--json", command).stdout)["parts"]
     assert [part["grade"] == "read" for part in parts if part["text"] == "cat config"] == [
         False,

@@ -19,6 +19,11 @@ def test_text_without_commands(text):
     assert parse(text) == ()
 
 
+def test_commands_with_one_text_are_two_nodes():
+    nodes = list(walk(parse("ls | ls && ls && ls")))
+    assert len({id(node) for node in nodes}) == 4
+
+
 def test_endings():
     script = parse("a && b ||\n c; d & e\nf")
     assert [pipeline.ending for pipeline in script] == ["&&", "||", ";", "&", "\n", ""]
