@@ -138,7 +138,9 @@ class CallIndex:
 
     def caught(self, rule: Rule, project: str) -> list[AnalyzedCall]:
         """The calls on which the ask rule `rule` prompts. It does so in every mode."""
-        return [each for each in self._own(self._caught(rule)) if project in ("", each.call.project)]
+        return [
+            each for each in self._own(self._caught(rule)) if project in ("", each.call.project)
+        ]
 
     def covering(
         self, rules: Sequence[Candidate], helped_by: Candidate | None = None

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypedDict
 
-import orjson
+import msgspec
 
 Record = dict[str, Any]
 
@@ -15,6 +15,59 @@ LONGEST_LINE = 16 * 2**20
 
 _RECORD_START = re.compile(r'\{\s*"(?:parentUuid|type|sessionId|cwd|uuid|timestamp|message)"\s*:')
 _MOST_TRIES = 1000
+
+
+# The fields that permopt reads. The decoder steps over all others, which are most of the bytes.
+
+
+class _Input(TypedDict, total=False):
+    command: Any
+    url: Any
+    query: Any
+    skill: Any
+    file_path: Any
+    path: Any
+    pattern: Any
+
+
+class _Block(TypedDict, total=False):
+    type: Any
+    id: Any
+    name: Any
+    input: _Input
+    tool_use_id: Any
+    is_error: Any
+    content: msgspec.Raw
+
+
+class _Message(TypedDict, total=False):
+    content: list[_Block] | str
+
+
+class _Turn(TypedDict, total=False):
+    message: _Message | str
+    permissionDecision: Any
+    toolDenialKind: Any
+    toolDenialByPerson: Any
+
+
+class _Progress(TypedDict, total=False):
+    message: _Turn | str
+
+
+class _Line(_Turn, total=False):
+    type: Any
+    data: _Progress
+    sessionId: Any
+    timestamp: Any
+    cwd: Any
+    gitBranch: Any
+    version: Any
+    isSidechain: Any
+    permissionMode: Any
+
+
+_decode_line: Callable[[bytes], Any] = msgspec.json.Decoder(_Line).decode
 
 
 def lines_of(file: BinaryIO) -> Iterator[bytes | None]:
@@ -31,14 +84,13 @@ def lines_of(file: BinaryIO) -> Iterator[bytes | None]:
 def decode(line: bytes) -> tuple[list[Record], bool]:
     """The records on a line, and whether they account for all of it."""
     try:
-        record = orjson.loads(line)
-    except orjson.JSONDecodeError:
+        return [_decode_line(line)], True
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return _salvage(line.decode("utf-8-sig", "replace").strip())
-    return ([record], True) if isinstance(record, dict) else ([], False)
 
 
 def _salvage(line: str) -> tuple[list[Record], bool]:
-    """Read what orjson refuses: records glued together or cut off, and lone surrogates.
+    """Read records that are glued together or cut off, or have lone surrogates or odd types.
 
     `{"a": 1}{"b": "cu{"type": "user", "cwd": "/"}` gives the first and the last record.
     """
@@ -73,6 +125,15 @@ def table(record: Record, key: str) -> Record:
     """An object field; empty if it is missing or no object."""
     value = record.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def text_of_result(result: Record) -> str:
+    """What a tool gave back. It is long and seldom needed, so it is only decoded here."""
+    content = result.get("content")
+    if isinstance(content, msgspec.Raw):
+        content = json.loads(bytes(content).decode(errors="replace"))
+    blocks = content if isinstance(content, list) else [{"text": content}]
+    return "".join(text(block, "text") for block in blocks if isinstance(block, dict))
 
 
 def time_of(record: Record) -> float | None:

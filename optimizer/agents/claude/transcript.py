@@ -1,4 +1,4 @@
-"""One transcript of Claude Code to its calls. Only the few lines that can matter are decoded."""
+"""One transcript of Claude Code to its calls."""
 
 import codecs
 import os
@@ -7,7 +7,15 @@ from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
-from optimizer.agents.claude.records import Record, decode, lines_of, table, text, time_of
+from optimizer.agents.claude.records import (
+    Record,
+    decode,
+    lines_of,
+    table,
+    text,
+    text_of_result,
+    time_of,
+)
 from optimizer.calls import Outcome, TranscriptFile
 from optimizer.rules import READING_TOOLS
 from optimizer.workspace.paths import is_within_any, portable, resolve
@@ -20,18 +28,8 @@ _INPUT_FIELDS = {
     "Skill": "skill",
 }
 _FILE_TOOLS = ("Read", "Edit", "Write")
-# Takes in the path of a reading tool, where the client's usual spelling shows it.
-_TOOL_NAME = re.compile(
-    rb'"name"\s*:\s*"(?:(?P<edit>Edit|Write)"'
-    rb'|Read"(?:,"input":\{"file_path":"(?P<file>[^"]*))?'
-    rb'|(?:Grep|Glob)"(?P<search>,"input":\{"pattern":"(?![/~])(?:[^"\\]|\\.)*+"'
-    rb'(?:,"path":"(?P<folder>[^"]*))?)?'
-    rb'|mcp__|(?:%b)")' % "|".join(_INPUT_FIELDS).encode()
-)
 _FILES_NOTED = 12
 """So many uses of files are enough to tell which repository a session worked on."""
-_RESULT_ID = re.compile(rb'"tool_use_id"\s*:\s*"([^"]*)"')
-_LINE_ENDINGS = (b"}\n", b"}\r\n")
 # PowerShell's `>` writes UTF-16 with a mark in front. Other programs leave the mark out.
 _UTF16_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b'{\0"\0', b'\0{\0"')
 _BUFFER_SIZE = 2**18
@@ -96,7 +94,7 @@ def read_transcript(source: TranscriptFile) -> Transcript:
                 elif number == 0 and line.startswith(_UTF16_STARTS):
                     reader.found.error = "it is in UTF-16, and transcripts must be in UTF-8"
                     break
-                elif reader.needs(line):
+                else:
                     reader.read(line)
     except OSError as error:
         reader.found.error = error.strerror or str(error)
@@ -112,36 +110,33 @@ class _Reader:
         self._time = source.modified
         self._modes: dict[str, str] = {}
         self._undated_modes: dict[str, str] = {}
-        self._awaited: set[bytes] = set()
-        self._inside = b"\0"
+        self._awaited: set[str] = set()
+        self._inside = "\0"
         """How a path in the session's start folder begins."""
-
-    def needs(self, line: bytes) -> bool:
-        """Whether a line may be torn or hold a call, an awaited result, a start or a mode."""
-        if self._undated_modes or not line.endswith(_LINE_ENDINGS) or not line.startswith(b"{"):
-            return True
-        if self._awaited and not self._awaited.isdisjoint(_RESULT_ID.findall(line)):
-            return True
-        if b'"tool_use"' in line and any(map(self._may_matter, _TOOL_NAME.finditer(line))):
-            return True
-        return b'"permissionMode"' in line or (not self.found.starts and b'"cwd"' in line)
-
-    def _may_matter(self, use: re.Match[bytes]) -> bool:
-        """Edits, and reads inside the project, are most of all calls and never count."""
-        edit, file, search, folder = use.groups()
-        if path := file or folder:
-            is_quiet = (path + b"/").startswith(self._inside) and b".." not in path
-        else:
-            is_quiet = bool(edit or (search and b'"path"' not in use.string))
-        return not is_quiet or (not search and len(self.found.touches) < _FILES_NOTED)
 
     def read(self, line: bytes) -> None:
         records, is_whole = decode(line)
         for record in records:
-            self._note_context(record)
-            is_whole &= self._note_blocks(record)
+            is_whole &= self._note_record(record)
         if not is_whole:
             self.found.skipped_lines += 1
+
+    def _note_record(self, record: Record) -> bool:
+        """False if the record holds a call that makes no sense."""
+        if "permissionMode" in record or self._undated_modes or not self.found.starts:
+            self._note_context(record)
+        is_progress = record.get("type") == "progress"
+        turn = table(table(record, "data"), "message") if is_progress else record
+        blocks = table(turn, "message").get("content")
+        is_whole = True
+        for block in blocks if isinstance(blocks, list) else ():
+            kind = block.get("type") if isinstance(block, dict) else None
+            if kind == "tool_use":
+                is_whole &= self._note_use(block, record)
+            elif kind == "tool_result" and (call_id := text(block, "tool_use_id")) in self._awaited:
+                self._awaited.remove(call_id)
+                self.found.results[call_id] = outcome_of(block, turn)
+        return is_whole
 
     def _note_context(self, record: Record) -> None:
         session = self._session = intern(text(record, "sessionId") or self._session)
@@ -163,24 +158,13 @@ class _Reader:
             start = Start(in_subagent, self._time, folder, outside_git, self._store, branch)
             self.found.starts[session] = start
             is_alone = len(self.found.starts) == 1
-            self._inside = f"{folder}/".encode() if is_alone else b"\0"
-
-    def _note_blocks(self, record: Record) -> bool:
-        """False if the record holds a call that makes no sense."""
-        is_progress = record.get("type") == "progress"
-        inner = table(table(record, "data"), "message") if is_progress else record
-        blocks = table(inner, "message").get("content")
-        is_whole = True
-        for block in blocks if isinstance(blocks, list) else ():
-            kind = block.get("type") if isinstance(block, dict) else None
-            if kind == "tool_use":
-                is_whole &= self._note_use(block, record)
-            elif kind == "tool_result":
-                self._note_result(block, inner)
-        return is_whole
+            self._inside = f"{folder}/" if is_alone else "\0"
 
     def _note_use(self, block: Record, record: Record) -> bool:
         tool, given = text(block, "name"), table(block, "input")
+        if not (tool in _INPUT_FIELDS or tool.startswith("mcp__") or self._may_matter(tool, given)):
+            return True
+        self._note_context(record)
         if tool in _INPUT_FIELDS:
             command = text(given, _INPUT_FIELDS[tool])
             if not command.strip():
@@ -194,9 +178,16 @@ class _Reader:
         if call_id not in uses:
             cwd, mode = _folder(text(record, "cwd")), self._modes.get(session, "")
             uses[call_id] = Use(call_id, intern(tool), command, session, self._time, cwd, mode)
-            self._awaited.add(call_id.encode())
+            self._awaited.add(call_id)
             self.found.versions.add(text(record, "version"))
         return True
+
+    def _may_matter(self, tool: str, given: Record) -> bool:
+        """Edits, and reads inside the project, are most of all calls and never prompt."""
+        if tool in _FILE_TOOLS and len(self.found.touches) < _FILES_NOTED:
+            return True
+        path = _path_in(tool, given) if tool in READING_TOOLS else ""
+        return bool(path) and (".." in path or not path.startswith(self._inside))
 
     def _note_path(self, tool: str, given: Record, record: Record) -> str:
         """The path that a call reads, if that lies outside its session's start folder."""
@@ -211,12 +202,6 @@ class _Reader:
         return (
             path if tool in READING_TOOLS and not is_within_any(path, (start.folder, cwd)) else ""
         )
-
-    def _note_result(self, block: Record, record: Record) -> None:
-        call_id = text(block, "tool_use_id")
-        if call_id.encode() in self._awaited:
-            self._awaited.remove(call_id.encode())
-            self.found.results[self.found.uses[call_id].id] = outcome_of(block, record)
 
 
 def _path_in(tool: str, given: Record) -> str:
@@ -275,7 +260,7 @@ def outcome_of(result: Record, record: Record) -> tuple[Outcome, bool | None]:
 
 def _failure(result: Record, record: Record, decision: Record) -> Outcome:
     """The recorded decision outranks the denial kind, which can mislead, and the wording."""
-    opening = _OPENING.match(_message(result))
+    opening = _OPENING.match(text_of_result(result))
     said = Outcome(opening.lastgroup) if opening and opening.lastgroup else None
     kind = _DENIAL_KINDS.get(text(record, "toolDenialKind"))
     if decision.get("decision") == "accept":
@@ -289,10 +274,3 @@ def _failure(result: Record, record: Record, decision: Record) -> Outcome:
         return Outcome.UNANSWERED
     was_stopped = decision.get("decision") == "reject" or text(record, "toolDenialKind")
     return kind or said or (Outcome.DENIED if was_stopped else Outcome.FAILED)
-
-
-def _message(result: Record) -> str:
-    content = result.get("content")
-    if isinstance(content, list):
-        return "".join(text(block, "text") for block in content if isinstance(block, dict))
-    return text(result, "content")
