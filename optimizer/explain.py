@@ -26,9 +26,9 @@ from optimizer.engine.reach import reach
 from optimizer.engine.replay import Candidate, catches
 from optimizer.errors import PermoptError
 from optimizer.gate.options import Policy
+from optimizer.recommend import Options
 from optimizer.recommend.extract import outside_path, summarize_tool, uncovered_part
 from optimizer.recommend.normalize import rules_matching
-from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import Vetter
 from optimizer.recommend.threshold import is_reusable
 from optimizer.risk import Segment

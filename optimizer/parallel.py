@@ -1,55 +1,54 @@
 """Work on several cores, with the same results in the same order as on one."""
 
+from __future__ import annotations
+
 import gc
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from optimizer.errors import PermoptError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Work = Callable[[Sequence[Item]], list[Result]]
+"""Gives the result for each of some items."""
+
 _MOST_PROCESSES = 8
-_LARGEST_BATCH = 16
 
-_work: Callable[[Any], Any]
-
-
-def workers_for(shares: int) -> int:
-    """How many workers to use for work of so many `shares`, each worth starting one for."""
-    count = min(os.cpu_count() or 1, _MOST_PROCESSES, shares)
-    return count if count > 1 else 0
+_work: Callable[[slice], list[Any]]
 
 
 @contextmanager
-def in_workers(
-    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+def in_parallel(
+    work: Work[Item, Result], items: Sequence[Item], share: int, most_processes: int
 ) -> Iterator[Iterator[Result]]:
-    """Gives `map(function, items)`, which `workers` processes start on at once.
+    """Gives the result for each item, worked out `share` at a time by this process and others.
 
-    `function` reaches each worker only once, so it may carry much data. Nothing relies on fork.
+    `work` reaches each process only once, so it may carry much data. Nothing relies on fork.
     """
-    if not workers or not items:
-        yield map(function, items)
+    shares = [slice(start, start + share) for start in range(0, len(items), share)]
+    do = partial(_do, work, items)
+    others = min(os.cpu_count() or 1, _MOST_PROCESSES, most_processes, len(shares)) - 1
+    if others < 1 or not (pool := _pool(others, do)):
+        yield chain.from_iterable(map(do, shares))
         return
 
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor
 
     try:
-        pool = ProcessPoolExecutor(
-            min(workers, len(items)), initializer=_start, initargs=(function,)
-        )
-    except (OSError, NotImplementedError):  # A sandbox without semaphores.
-        yield map(function, items)
-        return
-    try:
-        batch = min(_LARGEST_BATCH, 1 + len(items) // (workers * _LARGEST_BATCH))
         with _interrupts_deferred():
-            results = pool.map(_run, items, chunksize=batch)
-        yield results
+            futures = {pool.submit(_run, each): each for each in shares}
+        yield chain.from_iterable(_lending_a_hand(futures, do))
     except BrokenExecutor:
         raise PermoptError(
             "A worker process was killed, perhaps for lack of memory. Try again with less input."
@@ -58,16 +57,43 @@ def in_workers(
         pool.shutdown(cancel_futures=True)
 
 
+def _do(work: Work[Item, Result], items: Sequence[Item], share: slice) -> list[Result]:
+    return work(items[share])
+
+
+def _pool(workers: int, do: Callable[[slice], list[Any]]) -> Executor | None:
+    from concurrent.futures import ProcessPoolExecutor
+
+    # The pool's threads feed the workers, and must not wait long while this one computes.
+    sys.setswitchinterval(0.001)
+    try:
+        return ProcessPoolExecutor(workers, initializer=_start, initargs=(do,))
+    except (OSError, NotImplementedError):  # A sandbox without semaphores.
+        return None
+
+
+def _lending_a_hand(
+    futures: dict[Future[Result], slice], do: Callable[[slice], Result]
+) -> Iterator[Result]:
+    """The results in order. Rather than wait for one, take a share that no worker has begun."""
+    unclaimed = (future for future in futures if future.cancel())
+    own: dict[Future[Result], Result] = {}
+    for future in futures:
+        while not future.done() and (taken := next(unclaimed, None)):
+            own[taken] = do(futures[taken])
+        yield own.pop(future) if future in own else future.result()
+
+
 def collect_garbage_rarely() -> None:
     """permopt makes many small objects and hardly a cycle, so the usual pace only costs time."""
     gc.set_threshold(5_000_000)
 
 
-def _start(function: Callable[[Any], Any]) -> None:
+def _start(do: Callable[[slice], list[Any]]) -> None:
     import threading
 
     global _work
-    _work = function
+    _work = do
     # Ctrl-C reaches the whole process group; only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -83,8 +109,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(item: Any) -> Any:
-    return _work(item)
+def _run(share: slice) -> list[Any]:
+    return _work(share)
 
 
 @contextmanager

@@ -22,9 +22,9 @@ from optimizer.engine.fences import fence, fence_globs
 from optimizer.engine.project import Project, Projects
 from optimizer.engine.replay import CallIndex, Candidate
 from optimizer.errors import PermoptError
+from optimizer.recommend import Options
 from optimizer.recommend.extract import extract
 from optimizer.recommend.normalize import Use, normalize
-from optimizer.recommend.options import Options
 from optimizer.recommend.pipeline import rules_for
 from optimizer.recommend.reclassify import Vetter, is_personal
 from optimizer.rules import Decision, Mode, Rule

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from optimizer.errors import PermoptError, is_utf16
-from optimizer.parallel import in_workers, workers_for
+from optimizer.parallel import in_parallel
 from optimizer.report.as_json import Json, json_line
 from optimizer.secrets import printable
 
@@ -18,8 +18,8 @@ Answer = Callable[[Json], tuple[Json, bool]]
 
 LONGEST_LINE = 8 * 2**20
 _BLOCK_BYTES = 4 * 2**20
-_LINES_PER_WORKER = 1000
-_LINES_PER_SHARE = 250
+_LINES_PER_PROCESS = 300
+_LINES_PER_SHARE = 100
 
 
 def run_batch(answer: Answer) -> int:
@@ -27,14 +27,9 @@ def run_batch(answer: Answer) -> int:
     code = 0
     for lines in _blocks():
         distinct = list(dict.fromkeys(lines))
-        shares = [
-            distinct[n : n + _LINES_PER_SHARE] for n in range(0, len(distinct), _LINES_PER_SHARE)
-        ]
-        workers = workers_for(len(distinct) // _LINES_PER_WORKER)
-        with in_workers(partial(_answer_all, answer), shares, workers) as results:
-            answers = dict(
-                zip(distinct, (each for share in results for each in share), strict=True)
-            )
+        work, processes = partial(_answer_all, answer), len(distinct) // _LINES_PER_PROCESS
+        with in_parallel(work, distinct, _LINES_PER_SHARE, processes) as results:
+            answers = dict(zip(distinct, results, strict=True))
         sys.stdout.buffer.write(b"".join(answers[line][0] for line in lines))
         sys.stdout.buffer.flush()
         code = max([code, *(line_code for _, line_code in answers.values())])
@@ -76,7 +71,7 @@ def _blocks() -> Iterator[list[bytes]]:
         yield [line for line in b"".join(pieces).splitlines() if line.strip()]
 
 
-def _answer_all(answer: Answer, lines: list[bytes]) -> list[tuple[bytes, int]]:
+def _answer_all(answer: Answer, lines: Sequence[bytes]) -> list[tuple[bytes, int]]:
     answers = []
     for line in lines:
         try:

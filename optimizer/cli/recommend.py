@@ -27,8 +27,7 @@ from optimizer.cli.writing import write
 from optimizer.engine.project import Projects
 from optimizer.errors import PermoptError
 from optimizer.picks import Picks, remember
-from optimizer.recommend import pipeline
-from optimizer.recommend.options import Options
+from optimizer.recommend import Options, pipeline
 from optimizer.recommend.render import Addition, Recommendation
 from optimizer.recommend.track_record import APPLIED
 from optimizer.report.as_json import print_json

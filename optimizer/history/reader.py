@@ -16,7 +16,7 @@ from optimizer.calls import Call, History, Outcome, TranscriptFile
 from optimizer.errors import HistoryError
 from optimizer.history.files import find_transcripts, places_to_search
 from optimizer.history.projects import ProjectFinder, start_folder
-from optimizer.parallel import in_workers, workers_for
+from optimizer.parallel import in_parallel
 from optimizer.rules import READING_TOOLS, Mode
 from optimizer.workspace.paths import home_folder, is_within, native, portable, resolve
 from optimizer.workspace.project import home_around, is_home_or_above, workspace_of
@@ -184,6 +184,7 @@ def _roots_meant(project: str, projects: ProjectFinder, recorded: set[str]) -> s
 
 BYTES_PER_PROCESS = 24 * 2**20
 """Less than this is read sooner than a process starts."""
+_BYTES_PER_SHARE = 4 * 2**20
 
 
 def scan(
@@ -192,10 +193,15 @@ def scan(
     """The transcripts, in the order of `files`."""
     total = sum(file.size for file in files)
     transcripts, done = [], 0
-    with in_workers(read_transcript, files, workers_for(total // BYTES_PER_PROCESS)) as results:
+    share = 1 + len(files) * _BYTES_PER_SHARE // (total + _BYTES_PER_SHARE)
+    with in_parallel(_read_all, files, share, total // BYTES_PER_PROCESS) as results:
         for file, transcript in zip(files, results, strict=True):
             transcripts.append(transcript)
             done += file.size
             if on_progress:
                 on_progress(done, total)
     return transcripts
+
+
+def _read_all(files: Sequence[TranscriptFile]) -> list[Transcript]:
+    return list(map(read_transcript, files))

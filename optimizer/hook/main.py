@@ -6,7 +6,6 @@ Whatever goes wrong, it answers. So the rest of permopt is only imported where e
 import _signal  # type: ignore[import-not-found]  # Built in, while `signal` costs a millisecond.
 import _thread
 import gc
-import json
 import os
 import sys
 import time
@@ -48,6 +47,7 @@ def reply_to(payload: bytes, words: list[str], on_ready: Callable[[], None] = la
 
 def _reply(payload: bytes, words: list[str], fault: str) -> str:
     from optimizer.gate.options import HookOptions
+    from optimizer.light_json import dumps, loads
 
     options = HookOptions(words)
     if options.agent == "pi":
@@ -55,8 +55,8 @@ def _reply(payload: bytes, words: list[str], fault: str) -> str:
     else:
         from optimizer.agents.claude.hook import answer
 
-    reply = answer(json.loads(payload), options, fault)
-    return json.dumps(reply) if reply else ""
+    reply = answer(loads(payload), options, fault)
+    return dumps(reply) if reply else ""
 
 
 def _second_look(payload: bytes, words: list[str], fault: str) -> str:
@@ -69,6 +69,8 @@ def _second_look(payload: bytes, words: list[str], fault: str) -> str:
 
 def _bare_question(words: list[str], fault: str) -> str:
     """The last resort. It uses no other module of permopt, since any of them may be at fault."""
+    import json
+
     is_off = os.environ.get("PERMOPT_HOOK") == "off" or "--guard off" in " ".join(words)
     reason = f"This call could not be checked, because {fault}."
     if "pi" in words:

@@ -17,20 +17,21 @@ from optimizer.engine.analysis import (
     RemainingCause,
     Summary,
     UncoveredPart,
+    work_out,
 )
 from optimizer.engine.project import Project, Projects
 from optimizer.gate.options import Policy
-from optimizer.parallel import in_workers, workers_for
+from optimizer.parallel import in_parallel
+from optimizer.recommend import Options
 from optimizer.recommend.normalize import folder_to_open, harmless_folder_rule, outline_of
-from optimizer.recommend.options import Options
 from optimizer.recommend.remaining import cause_of
 from optimizer.risk.verdict import FindingKind
 from optimizer.rules import READING_TOOLS, Decision, Mode
 from optimizer.workspace.paths import is_within
 from optimizer.workspace.places import Place, places_of
 
-COMMANDS_PER_WORKER = 500
-_SHARE = 250
+CALLS_PER_PROCESS = 250
+_SHARE = 64
 _BY_VALUE = (FindingKind.VALUE, FindingKind.COMPUTED)
 _EFFECTS = {
     "WebFetch": "fetches pages from that site",
@@ -64,13 +65,12 @@ def extract(
     ]
     # In sorted order a worker gets like commands of one project, whose parts it has just graded.
     distinct = sorted(set(questions))
-    shares = [slice(start, start + _SHARE) for start in range(0, len(distinct), _SHARE)]
-    answer = partial(_answer_share, distinct, projects, options.trust)
+    answer = partial(_answer_all, projects, options.trust)
     summaries: dict[_Question, Summary] = {}
-    with in_workers(answer, shares, workers_for(len(distinct) // COMMANDS_PER_WORKER)) as found:
-        for share, own in zip(shares, found, strict=True):
-            summaries.update(zip(distinct[share], own, strict=True))
-            if on_progress:
+    with in_parallel(answer, distinct, _SHARE, len(distinct) // CALLS_PER_PROCESS) as found:
+        for question, summary in zip(distinct, found, strict=True):
+            summaries[question] = summary
+            if on_progress and len(summaries) % _SHARE == 0:
                 on_progress(len(summaries), len(distinct))
     for place in dict.fromkeys(question[:3] for question in distinct):
         projects.get(*place)  # Workers open copies, and callers look at `projects.opened`.
@@ -117,18 +117,22 @@ def _in_mode(call: Call, mode: Mode | None) -> Call:
     return call if mode in (None, call.mode) else call._replace(mode=Mode(mode), prompted=None)
 
 
-def _answer_share(
-    questions: Sequence[_Question], projects: Projects, trust: Grade, share: slice
-) -> list[Summary]:
-    return [_answer(each, projects.get(*each[:3]), trust) for each in questions[share]]
-
-
-def _answer(question: _Question, project: Project, trust: Grade) -> Summary:
-    # These two modes never prompt, so the question is what the default mode would do.
-    mode = Mode.DEFAULT if question.mode in (Mode.BYPASS, Mode.DONT_ASK) else question.mode
-    if question.tool == "Bash":
-        return summarize(Analysis(project, question.command, question.cwd, mode), trust)
-    return summarize_tool(question.tool, question.command, project, question.cwd, mode, trust)
+def _answer_all(projects: Projects, trust: Grade, questions: Sequence[_Question]) -> list[Summary]:
+    summaries: dict[_Question, Summary] = {}
+    analyses: dict[_Question, Analysis] = {}
+    for each in questions:
+        project = projects.get(each.project, each.start, each.gone)
+        # These two modes never prompt, so the question is what the default mode would do.
+        mode = Mode.DEFAULT if each.mode in (Mode.BYPASS, Mode.DONT_ASK) else each.mode
+        if each.tool == "Bash":
+            analyses[each] = Analysis(project, each.command, each.cwd, mode)
+        else:
+            summaries[each] = summarize_tool(
+                each.tool, each.command, project, each.cwd, mode, trust
+            )
+    work_out(analyses.values())
+    summaries |= {each: summarize(analysis, trust) for each, analysis in analyses.items()}
+    return [summaries[each] for each in questions]
 
 
 def summarize_tool(

@@ -12,9 +12,9 @@ from optimizer.engine.analysis import AnalyzedCall, UncoveredPart
 from optimizer.engine.project import Projects
 from optimizer.engine.reach import reach
 from optimizer.engine.replay import CallIndex, Candidate, catches
+from optimizer.recommend import Options
 from optimizer.recommend.group import Group
 from optimizer.recommend.normalize import lasting_rules
-from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import is_personal
 from optimizer.recommend.threshold import will_recur
 from optimizer.risk import Verdict

@@ -10,10 +10,10 @@ from optimizer.catalog import Grade
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate
 from optimizer.picks import Picks
+from optimizer.recommend import Options
 from optimizer.recommend.extract import extract
 from optimizer.recommend.group import group
 from optimizer.recommend.normalize import Use, normalize
-from optimizer.recommend.options import Options
 from optimizer.recommend.reclassify import Vetter, reclassify
 from optimizer.recommend.render import Recommendation, Selection, render
 from optimizer.recommend.select import select

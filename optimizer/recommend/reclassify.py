@@ -13,8 +13,8 @@ from optimizer.engine.analysis import UncoveredPart
 from optimizer.engine.fences import Fenced, fence
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate, catches
+from optimizer.recommend import Options
 from optimizer.recommend.group import Group
-from optimizer.recommend.options import Options
 from optimizer.recommend.threshold import will_recur
 from optimizer.rules import Rule
 from optimizer.workspace.project import home_around

@@ -13,9 +13,9 @@ from optimizer.engine.analysis import AnalyzedCall, RemainingCause, UncoveredPar
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate, Replay, Tally, replay, tally
 from optimizer.picks import Picks, RowName
+from optimizer.recommend import Options
 from optimizer.recommend.group import Group
 from optimizer.recommend.optional import Withheld, ask_rules, withheld_rules, yellow_rules
-from optimizer.recommend.options import Options
 from optimizer.recommend.remaining import Remaining, by_cause
 from optimizer.recommend.track_record import Applied, Backtest
 from optimizer.rules import Decision

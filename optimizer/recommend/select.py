@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from optimizer.engine.analysis import AnalyzedCall
 from optimizer.engine.replay import CallIndex, Candidate, replay
+from optimizer.recommend import Options
 from optimizer.recommend.group import Group
-from optimizer.recommend.options import Options
 
 # A line of the snippet, fence or not, must remove this share of its project's prompts.
 _SHARE_PER_LINE = 0.001

@@ -15,9 +15,9 @@ from optimizer.changes.backups import readable_backups
 from optimizer.engine.analysis import AnalyzedCall
 from optimizer.engine.project import Projects
 from optimizer.engine.replay import CallIndex, Candidate, replay, tally
+from optimizer.recommend import Options
 from optimizer.recommend.extract import extract
 from optimizer.recommend.normalize import Use
-from optimizer.recommend.options import Options
 from optimizer.rules import Decision
 
 APPLIED = "added"

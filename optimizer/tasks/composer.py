@@ -1,9 +1,9 @@
 """Scripts in composer.json."""
 
-import json
 import posixpath
 import re
 
+from optimizer.light_json import loads
 from optimizer.tasks import Request, Step
 from optimizer.tasks.files import existing, folders_to_search, load, reachable, strings, table
 
@@ -13,7 +13,7 @@ _PHP_CALLBACK = re.compile(r"[\w\\]+::\w+|[\w\\]+\\\w*Command")
 def steps(request: Request) -> list[Step] | None:
     """The steps of a script and of those that it names as `@script`."""
     paths = existing(folders_to_search(request), "composer.json")
-    manifest = load(paths[0], json.loads) if paths else {}
+    manifest = load(paths[0], loads) if paths else {}
     scripts = {name: strings(lines) for name, lines in table(manifest.get("scripts")).items()}
     aliases = table(manifest.get("scripts-aliases"))
     first = [name for name in scripts if request.name in (name, *strings(aliases.get(name)))]

@@ -1,10 +1,10 @@
 """Tasks in deno.json."""
 
-import json
 import posixpath
 import re
 from fnmatch import fnmatchcase
 
+from optimizer.light_json import loads
 from optimizer.tasks import Request, Step
 from optimizer.tasks.files import (
     Table,
@@ -61,4 +61,4 @@ def _members(path: str) -> list[str]:
 def _parse(text: str) -> object:
     """JSON with comments and trailing commas."""
     text = re.sub(_STRING + r"|//.*|/\*[\s\S]*?(?:\*/|\Z)", r"\1", text)
-    return json.loads(re.sub(_STRING + r"|,(?=\s*[}\]])", r"\1", text))
+    return loads(re.sub(_STRING + r"|,(?=\s*[}\]])", r"\1", text))

@@ -1,11 +1,11 @@
 """Scripts in package.json, for npm, pnpm, yarn and bun."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from optimizer.light_json import loads
 from optimizer.tasks import Request, Step
 from optimizer.tasks.files import (
     Table,
@@ -39,7 +39,7 @@ def steps(request: Request) -> list[Step] | None:
 
 def package_steps(path: str, name: str) -> list[Step]:
     """The steps of a script in one package.json."""
-    manifest = load(path, json.loads)
+    manifest = load(path, loads)
     scripts = {n: t for n, t in table(manifest.get("scripts")).items() if isinstance(t, str)}
     wireit = table(manifest.get("wireit"))
 

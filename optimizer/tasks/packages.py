@@ -1,12 +1,12 @@
 """The packages of a JavaScript workspace, and which of them a selector means."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
 
+from optimizer.light_json import loads
 from optimizer.tasks import Request
 from optimizer.tasks.files import (
     existing,
@@ -50,7 +50,7 @@ def _members(top: str, *patterns: str) -> list[str] | None:
 
 
 def _name_in(path: str) -> str:
-    return str(load(path, json.loads).get("name", ""))
+    return str(load(path, loads).get("name", ""))
 
 
 def expand(folder: str, pattern: str, depth: int = 0) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _workspace(request: Request) -> tuple[str, list[str]]:
         if path.endswith(".yaml"):
             patterns = _pnpm_patterns(read(path))
         else:
-            listed = load(path, json.loads).get("workspaces")
+            listed = load(path, loads).get("workspaces")
             patterns = strings(table(listed).get("packages", listed))
         if patterns:
             return posixpath.dirname(path), patterns

@@ -1,12 +1,12 @@
 """The one settings reader: which files the client loads, and what it takes from each."""
 
-import json
 import os
 import sys
 from collections.abc import Callable
 from enum import StrEnum
 
 from optimizer.agents.claude.settings_values import Keys, bad_values
+from optimizer.light_json import loads
 from optimizer.light_typing import Any, NamedTuple
 from optimizer.rules import Decision
 from optimizer.workspace import Workspace
@@ -163,8 +163,7 @@ def parse_settings(
     if not text.strip():
         return SettingsFile(path, scope, {})
     try:
-        # `int` refuses NaN and Infinity, which Python would take and the client does not.
-        data = json.loads(text, parse_constant=int)
+        data = loads(text)
     except (ValueError, RecursionError) as error:
         from optimizer.agents.claude.settings_problems import syntax_problem
 
@@ -276,7 +275,7 @@ def is_trusted(workspace: Workspace) -> bool | None:
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or "~"
     try:
         with open(os.path.expanduser(os.path.join(folder, ".claude.json")), "rb") as file:
-            projects = json.load(file).get("projects", {})
+            projects = loads(file.read()).get("projects", {})
         trusted = [portable(p) for p in projects if projects[p].get("hasTrustDialogAccepted")]
     except (OSError, ValueError, AttributeError, TypeError):
         return None
