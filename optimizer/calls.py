@@ -29,7 +29,10 @@ class Outcome(StrEnum):
     @property
     def refused(self) -> bool:
         """Whether somebody or something decided against the call."""
-        return self in (Outcome.REJECTED, Outcome.DENIED, Outcome.BLOCKED)
+        return self in _REFUSALS
+
+
+_REFUSALS = frozenset((Outcome.REJECTED, Outcome.DENIED, Outcome.BLOCKED))
 
 
 class Call(NamedTuple):

@@ -171,20 +171,16 @@ def mask(text: str) -> str:
     """`text` with every secret replaced by `***`."""
     pieces: list[str] = []
     shown = 0
-    for start, end in sorted(_secrets(text)):
+    for start, end in _secrets(text):
         if start > shown or not pieces:
             pieces += (text[shown:start], MASK)
         shown = max(shown, end)
     return "".join(pieces) + text[shown:]
 
 
-mask_often = lru_cache(maxsize=4096)(mask)
-"""`mask` for texts that recur, such as reasons."""
-
-
 def has_secret(text: str) -> bool:
     """Whether `mask` would hide anything."""
-    return any(_secrets(text))
+    return bool(_secrets(text))
 
 
 def could_hold_secret(text: str) -> bool:
@@ -205,7 +201,7 @@ def masker_for(command: str) -> Callable[[str], str]:
     """
     secrets = sorted(secrets_in(command), key=len, reverse=True)
     if not secrets:
-        return mask_often
+        return mask
     pattern = re.compile("|".join(map(re.escape, secrets)))
     return lambda text: pattern.sub(MASK, mask(text))
 
@@ -218,9 +214,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def _secrets(text: str) -> Iterator[_Span]:
-    yield from _by_looks(text)
-    yield from _by_place(text)
+@lru_cache(maxsize=2048)  # Reasons recur, and a report shows a command more than once.
+def _secrets(text: str) -> list[_Span]:
+    return sorted([*_by_looks(text), *_by_place(text)])
 
 
 def _by_looks(text: str) -> Iterator[_Span]:

@@ -14,7 +14,7 @@ from optimizer.cli.options import command_from, json_option
 from optimizer.report.as_json import Json, assessment_json, masked, print_json, verdict_json
 from optimizer.risk import Classifier, Segment, Verdict
 from optimizer.risk.assessment import Actor, assess
-from optimizer.secrets import mask_often, masker_for
+from optimizer.secrets import mask, masker_for
 from optimizer.shell.parser import MAX_LENGTH
 from optimizer.workspace.project import workspace_for_grading
 
@@ -106,7 +106,7 @@ def _masked(verdict: Verdict, command: str) -> Verdict:
     """`verdict`, with no secret of `command` in its texts and reasons."""
     masker = masker_for(command)
     # A clean command can still get a reason that quotes a secret from a manifest.
-    is_clean = masker is mask_often
+    is_clean = masker is mask
     if is_clean and all(masker(f.reason) == f.reason for s in verdict.segments for f in s.findings):
         return verdict
     segments = [

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from functools import cache, lru_cache
+from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -119,7 +120,7 @@ class CallIndex:
             if own and each.summary.is_clearable:
                 at_root = call.start == call.project or call.start in call.gone
                 self._kinds[_Kind(frozenset(own), at_root, call.mode.has_classifier)].append(each)
-        self._matching = cache(_NeedFinder(needs.values()).matching)
+        self._matching = _NeedFinder(needs.values()).matching
         self._caught = cache(_CommandFinder(calls).caught)
 
     def of_sessions(self, sessions: set[str]) -> CallIndex:
@@ -133,7 +134,7 @@ class CallIndex:
 
     def uses_of(self, rule: Rule, project: str = "") -> list[tuple[AnalyzedCall, UncoveredPart]]:
         """The uncovered parts that `rule` matches, each after its call. "" is any project."""
-        uses = (use for need in self._needs_of(rule, project) for use in need.uses)
+        uses = (use for need in self._matching(rule, project) for use in need.uses)
         return [use for use in uses if use[0].call.session in self._sessions]
 
     def caught(self, rule: Rule, project: str) -> list[AnalyzedCall]:
@@ -146,16 +147,18 @@ class CallIndex:
         self, rules: Sequence[Candidate], helped_by: Candidate | None = None
     ) -> dict[Matches, list[AnalyzedCall]]:
         """The calls that `rules` can make run, or just those that one rule has a part in."""
+        allowed = [
+            self._matching(each.rule, each.project) if each.decision is Decision.ALLOW else ()
+            for each in rules
+        ]
+        met = {*chain.from_iterable(allowed)}
+        own = {*self._matching(helped_by.rule, helped_by.project)} if helped_by else met
+        kinds = [kind for kind in self._kinds if kind.needs <= met and kind.needs & own]
+        wanted = {*chain.from_iterable(kind.needs for kind in kinds)}
         matching: dict[_Need, tuple[int, ...]] = defaultdict(tuple)
-        for position, rule in enumerate(rules):
-            if rule.decision is Decision.ALLOW:
-                for need in self._needs_of(rule.rule, rule.project):
-                    matching[need] += (position,)
-        met = set(matching)
-        kinds = [kind for kind in self._kinds if kind.needs <= met]
-        if helped_by:
-            own = set(self._needs_of(helped_by.rule, helped_by.project))
-            kinds = [kind for kind in kinds if not own.isdisjoint(kind.needs)]
+        for position, needs in enumerate(allowed):
+            for need in wanted.intersection(needs):
+                matching[need] += (position,)
         found: dict[Matches, list[AnalyzedCall]] = defaultdict(list)
         for kind in kinds:
             matches = frozenset(map(matching.__getitem__, kind.needs))
@@ -166,9 +169,6 @@ class CallIndex:
             if () not in matches:
                 found[matches] += self._kinds[kind]
         return found
-
-    def _needs_of(self, rule: Rule, project: str) -> list[_Need]:
-        return [need for need in self._matching(rule) if project in ("", need.project)]
 
     def _own(self, calls: Iterable[AnalyzedCall]) -> list[AnalyzedCall]:
         return [each for each in calls if each.call.session in self._sessions]
@@ -182,8 +182,11 @@ class _NeedFinder:
         commands = [(single_spaced(n.text.strip()), n) for n in needs if n.tool == "Bash"]
         commands += [(text[6:], need) for text, need in commands if text.startswith("xargs ")]
         self._commands = sorted(commands, key=itemgetter(0))
+        self.matching = cache(self._matching)
 
-    def matching(self, rule: Rule) -> list[_Need]:
+    def _matching(self, rule: Rule, project: str) -> list[_Need]:
+        if project:
+            return [need for need in self.matching(rule, "") if need.project == project]
         if rule.tool != "Bash":
             # A path that a Read rule matches holds the plain names at the start of its pattern.
             start = re.split(r"[][\\?!]", rule.prefix)[0].lstrip("./~").rstrip("/")

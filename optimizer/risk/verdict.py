@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from optimizer.catalog import Effect, Entry, Grade
 from optimizer.catalog.options import Invocation
@@ -15,7 +15,7 @@ NEW_TEMPORARY_PATH = "/tmp/tmp.XXXXXX"
 _IMPURE = [effect for effect in Effect if effect is not Effect.PURE]
 
 
-class FindingKind(Enum):
+class FindingKind(StrEnum):
     """Where a finding comes from. Code goes by this, and never by how an id is spelt."""
 
     CATALOG = auto()

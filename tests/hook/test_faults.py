@@ -26,7 +26,7 @@ SHARED_STAGES = [
     "optimizer.risk.programs.run",
     "optimizer.secrets.secrets_in",
     "optimizer.secrets.printable",
-    "json.loads",
+    "optimizer.light_json.loads",
 ]
 CLAUDE_STAGES = [
     "optimizer.gate.decide.Gate.decide",
