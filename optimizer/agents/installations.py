@@ -35,7 +35,9 @@ OVERRIDES = (SWITCH, *THRESHOLDS)
 
 _LAUNCH_LINE = r"(?m)(?<=^const PERMOPT: string\[\] = )\[.*\](?=;\r?$)"
 _POWERSHELL = "Of PowerShell, it only stops plainly destructive commands, and approves nothing."
+_UNTRUSTED = "pi does not load it until you trust this project: run /trust in pi."
 _SCOPES = {Scope.USER: "user", Scope.MANAGED: "managed"}
+_MALFORMED_REPLY = (ValueError, LookupError, TypeError, AttributeError)
 # These are sent to the hook as text, and never run.
 _HARMLESS, _DESTRUCTIVE, _CRITICAL = "pwd", "git reset --hard", "rm -rf /"
 
@@ -85,7 +87,7 @@ def installations(workspace: Workspace, agent: str | None, scope: str | None) ->
     ]
     for name, root in (("project", workspace.root), ("user", None)):
         if launch := extension_launch(extension_path(root)):
-            problems = extension_problems(root)
+            problems = () if root is None or _is_trusted(root) else (_UNTRUSTED,)
             found.append(Installation("pi", name, extension_path(root), launch, problems=problems))
     asked = (each for each in found if agent in (None, each.agent) and scope in (None, each.scope))
     return [_tested(each, workspace) for each in asked]
@@ -108,9 +110,9 @@ def _matcher_notes(group: dict[str, Any], launch: Launch, scope: Scope) -> tuple
     matcher = str(group.get("matcher", ""))
     unseen = [] if matcher in ("", "*", ".*") else [tool for tool in TOOLS if tool not in matcher]
     command = install_command(_SCOPES.get(scope, "project"), launch)
-    notes = [f"It does not see the commands of {' or '.join(unseen)}. To upgrade it: {command}"]
-    limits = [_POWERSHELL] if sys.platform == "win32" else []
-    return (*notes * bool(unseen), *limits)
+    upgrade = f"It does not see the commands of {' or '.join(unseen)}. To upgrade it: {command}"
+    limits = (_POWERSHELL,) if sys.platform == "win32" else ()
+    return (upgrade, *limits) if unseen else limits
 
 
 def _tested(installation: Installation, workspace: Workspace) -> Installation:
@@ -164,14 +166,7 @@ def _answer(installation: Installation, command: str, workspace: Workspace) -> s
             return "ask" if json.loads(output)["ask"] else "allow"
         reply = json.loads(output or "{}").get("hookSpecificOutput")
         return str(reply["permissionDecision"]) if reply else "silent"
-    except (
-        OSError,
-        subprocess.SubprocessError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-    ):
+    except (OSError, subprocess.SubprocessError, *_MALFORMED_REPLY):
         return "error"
 
 
@@ -183,10 +178,8 @@ def extension_path(root: str | None) -> str:
 
 def extension_text(launch: Launch) -> str:
     """The extension that asks permopt through `launch`."""
-    with open(
-        os.path.join(package_folder(), "agents", "pi", "extension.ts"), encoding="utf-8"
-    ) as file:
-        return re.sub(_LAUNCH_LINE, lambda _: json.dumps(launch.argv), file.read())
+    template = Path(package_folder(), "agents", "pi", "extension.ts").read_text("utf-8")
+    return re.sub(_LAUNCH_LINE, lambda _: json.dumps(launch.argv), template)
 
 
 def extension_launch(path: str) -> Launch | None:
@@ -196,13 +189,6 @@ def extension_launch(path: str) -> Launch | None:
         return Launch.of([str(word) for word in json.loads(line[0])]) if line else None
     except ValueError:
         return None
-
-
-def extension_problems(root: str | None) -> tuple[str, ...]:
-    """What keeps pi from loading the extension of the project at `root`, or the user's."""
-    if root is None or _is_trusted(root):
-        return ()
-    return ("pi does not load it until you trust this project: run /trust in pi.",)
 
 
 def _is_trusted(root: str) -> bool:

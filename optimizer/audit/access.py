@@ -71,9 +71,7 @@ def too_open(written: WrittenRule, rule: Rule, project: Project) -> Issue | None
 def _on_files(finding: Issue, rule: Rule, project: Project) -> Issue | None:
     alone, pattern = Permissions([finding.rule]), rule.content or ""
     is_bare = rule.text == rule.tool  # `Read(*)` stays inside the project.
-    own = resolve(
-        pattern.replace("//", "/", 1).replace("**", "x").replace("*", "x"), *_here(project)
-    )
+    own = located(pattern.replace("//", "/", 1).replace("**", "x").replace("*", "x"), project)
 
     def covers(path: str) -> bool:
         return is_bare or bool(alone.path_rule(rule.tool, Decision.ALLOW, path, project.workspace))
@@ -94,7 +92,7 @@ def _on_files(finding: Issue, rule: Rule, project: Project) -> Issue | None:
             return high._replace(tool=tool, witness=_short(path, project), grade=Grade.CRITICAL)
     if _STARTUP_NAMES.isdisjoint(pattern.split("/")):
         return None
-    aimed_at = [resolve(name, *_here(project)) for name in _HOOKS_AND_SETTINGS]
+    aimed_at = [located(name, project) for name in _HOOKS_AND_SETTINGS]
     aimed_at += [f"{home_around(own)}/.claude/settings.json", own if "*" not in pattern else ""]
     for path in (each for each in aimed_at if each and covers(each)):
         if not _is_restricted("Edit", path, project):
@@ -105,8 +103,9 @@ def _on_files(finding: Issue, rule: Rule, project: Project) -> Issue | None:
     return None
 
 
-def _here(project: Project) -> tuple[str, str]:
-    return project.workspace.root, project.workspace.home
+def located(path: str, project: Project) -> str:
+    """Where `path` leads from the project's root."""
+    return resolve(path, project.workspace.root, project.workspace.home)
 
 
 def _unguarded(
@@ -128,7 +127,7 @@ def _is_restricted(tool: str, target: str, project: Project) -> bool:
 
 
 def _short(path: str, project: Project) -> str:
-    root, home = _here(project)
+    root, _, home, _ = project.workspace
     if is_within(path, root) and not is_within(home, root):
         return path.removeprefix(f"{root}/")
     return f"~{path[len(home) :]}" if is_within(path, home) else path
@@ -142,7 +141,7 @@ def open_settings(file: SettingsFile, project: Project) -> Iterator[Issue]:
 
 def _folders(file: SettingsFile, project: Project) -> Iterator[Issue]:
     for index, text in enumerate(file.additional_directories):
-        folder = resolve(text, *_here(project))
+        folder = located(text, project)
         keys = (key for key in _unguarded(KEYS, f"{folder}/x", project) if is_within(key, folder))
         if key := next(keys, None):
             yield Issue(
@@ -168,10 +167,8 @@ def _bypass(file: SettingsFile, project: Project) -> Iterator[Issue]:
     rulings = ((c, judge(c, project.permissions, project.workspace, Mode.BYPASS)) for c in COMMANDS)
     witness = next((c for c, ruling in rulings if ruling.decision is Decision.ALLOW), None)
     if file.scope in (Scope.PROJECT, Scope.LOCAL):
-        reason, witness = (
-            f"{reason} on older clients: 2.1.240 obeys it here, 2.1.358 does not",
-            None,
-        )
+        reason += " on older clients: 2.1.240 obeys it here, 2.1.358 does not"
+        witness = None
     yield Issue(
         setting_at(file, ("permissions", "defaultMode"), Mode.BYPASS),
         IssueKind.TOO_BROAD,
@@ -186,8 +183,9 @@ def _bypass(file: SettingsFile, project: Project) -> Iterator[Issue]:
 
 def _unsandboxed(file: SettingsFile, project: Project) -> Iterator[Issue]:
     sandbox = file.data.get("sandbox")
-    is_on = isinstance(sandbox, dict) and sandbox.get("enabled") is not False
-    texts = sandbox.get("excludedCommands") if isinstance(sandbox, dict) and is_on else None
+    if not isinstance(sandbox, dict) or sandbox.get("enabled") is False:
+        return
+    texts = sandbox.get("excludedCommands")
     for index, text in enumerate(texts if isinstance(texts, list) else ()):
         if (rule := parse_rule(f"Bash({text})")) is None:
             continue

@@ -33,7 +33,7 @@ def too_broad(
     worst = worst_trial(rule, project, runs)
     if worst is None:
         return None
-    own = project.classifier.classify(own_words(rule))
+    own = _own_verdict(rule, project.classifier)
     if _asks_for_help(rule, own):
         severity = Severity.NOTE
     elif worst.runs_any_code:
@@ -43,11 +43,13 @@ def too_broad(
     reason, fix = _reason(rule, own, worst), _fix(rule, severity, is_needless, worst.runs_any_code)
     evidence = worst.probe.command, worst.verdict.grade, worst.runs_any_code
     finding = Issue(written, IssueKind.TOO_BROAD, severity, reason, fix, Remedy.NARROW, *evidence)
-    if severity is Severity.HIGH:
-        return finding._replace(
-            heading="Runs any code" if worst.runs_any_code else "Can destroy data"
-        )
-    return finding
+    heading = "Runs any code" if worst.runs_any_code else "Can destroy data"
+    return finding._replace(heading=heading) if severity is Severity.HIGH else finding
+
+
+@lru_cache(maxsize=4096)
+def _own_verdict(rule: Rule, classifier: Classifier) -> Verdict:
+    return classifier.classify(own_words(rule))
 
 
 @lru_cache(maxsize=8192)
@@ -86,13 +88,12 @@ def _first_pass(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
 
 def _piped_code(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
     """`echo 'any code' | python3 -`, for a rule whose own words run what comes on their input."""
-    words = own_words(rule)
-    own = classifier.classify(words)
+    own = _own_verdict(rule, classifier)
     if "script.input" in own.matched and own.innermost:
         entry = own.innermost.entry
         codes = [hazard.example for hazard in entry.script_hazards if hazard.fact == "inline"]
         for code in filter(None, COMMANDS if entry.language == "shell" else codes):
-            command = f"echo {shlex.quote(code)} | {words}"
+            command = f"echo {shlex.quote(code)} | {own_words(rule)}"
             yield Trial(Probe(command, is_code=True), classifier.classify(command))
 
 

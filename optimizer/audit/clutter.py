@@ -7,12 +7,14 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import ignored_in_auto_mode, parse_rule
 from optimizer.agents.claude.settings import Scope, SettingsFile, WrittenRule, settings_path
-from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, setting_at
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, beside, setting_at
 from optimizer.catalog import Grade
 from optimizer.engine.analysis import Analysis, UncoveredPart
 from optimizer.engine.fences import fence
@@ -25,17 +27,16 @@ from optimizer.secrets import has_secret
 from optimizer.workspace import Workspace
 from optimizer.workspace.project import run_git
 
-_NO_RULES = Permissions()
 _WORTH_MERGING = 3
 _DRIVE_PATH = re.compile(r"""["']?[A-Za-z]:[\\/]""")
 
 
+@lru_cache(maxsize=4096)
 def is_built_in(rule: Rule, workspace: Workspace) -> bool:
     """Whether the client runs the rule's own words with no rule at all."""
-    is_whole = rule.is_exact or rule.is_prefix
-    if not is_whole:
+    if not (rule.is_exact or rule.is_prefix):
         return False
-    ruling = judge(rule.prefix, _NO_RULES, workspace)
+    ruling = judge(rule.prefix, Permissions(), workspace)
     return ruling.decision is Decision.ALLOW and all(part.text for part in ruling.parts)
 
 
@@ -77,9 +78,7 @@ def merges(rules: Sequence[WrittenRule], project: Project) -> Iterator[Issue]:
         if (rule := parse_rule(written.text)) and rule.tool == "Bash" and rule.is_exact:
             alike[written.file, rule.prefix.partition(" ")[0]].append((written, rule))
     members: dict[tuple[str, Rule], list[WrittenRule]] = defaultdict(list)
-    for written, rule in (
-        x for each in alike.values() if len(each) >= _WORTH_MERGING for x in each
-    ):
+    for written, rule in chain(*(each for each in alike.values() if len(each) >= _WORTH_MERGING)):
         if (part := _only_part(rule.prefix, project)) and part.grade <= Grade.CHECK:
             for wildcard in rules_matching(part, project.workspace.root).rules:
                 if not wildcard.is_exact:
@@ -88,7 +87,7 @@ def merges(rules: Sequence[WrittenRule], project: Project) -> Iterator[Issue]:
     for (_, wildcard), old in members.items():
         if len(old) < _WORTH_MERGING or taken.intersection(old):
             continue
-        new = old[0]._replace(text=wildcard.text, line=0)
+        new = beside(old[0], wildcard.text)
         if rewrite := _safe_rewrite(old, new, Grade.CHECK, [project]):
             taken.update(old)
             reason = f"It is one of {len(old)} exact rules for the same command."
@@ -120,7 +119,7 @@ def moves(rules: dict[WrittenRule, Project]) -> Iterator[Issue]:
 def _only_part(command: str, project: Project) -> UncoveredPart | None:
     """`command`, if it is one simple command that any matching rule would let run."""
     workspace = project.workspace
-    bare = Project(workspace, (), _NO_RULES)
+    bare = Project(workspace, ())
     bare.classifier = project.classifier
     analysis = Analysis(bare, command, workspace.cwd)
     ruling = analysis.ruling
@@ -155,13 +154,11 @@ def _safe_rewrite(
         )
         if any(kept.would_be_cut_by(each.rule) for each in fenced.fences):
             return None
-    reasons = tuple((each.rule.text, each.reason) for each in fenced.fences)
-    asks = (new._replace(text=text, decision=Decision.ASK) for text, _ in reasons)
-    return Rewrite(tuple(old), (new, *asks), reasons)
+    return Rewrite(tuple(old), (new,)).behind(fenced.fences, new)
 
 
 def _with_fences(rewrite: Rewrite) -> str:
-    count = len(rewrite.fence_reasons)
+    count = len(rewrite.fences)
     return f" with {count} ask rule{'s' * (count > 1)}" if count else ""
 
 

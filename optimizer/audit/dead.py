@@ -13,14 +13,15 @@ from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import parse_rule
 from optimizer.agents.claude.settings import Scope, SettingsFile, WrittenRule
 from optimizer.agents.claude.settings_problems import ignored_lists
-from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, setting_at
+from optimizer.audit.access import located
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, beside, setting_at
 from optimizer.audit.overlap import sample_of
 from optimizer.catalog import Effect
 from optimizer.catalog.options import Invocation
 from optimizer.changes import Edit
 from optimizer.engine.project import Project
 from optimizer.rules import Decision, Rule
-from optimizer.workspace.paths import is_within, native, resolve
+from optimizer.workspace.paths import is_within, native
 
 
 class _Fault(NamedTuple):
@@ -40,8 +41,7 @@ _SPLIT = _Fault(
 )
 _REDIRECT = _Fault(
     "The client drops redirects before it looks at Bash rules.",
-    (),
-    "Use an Edit rule for the file.",
+    advice="Use an Edit rule for the file.",
 )
 _NO_REGEX = "The client knows no regular expressions, only *."
 
@@ -63,8 +63,7 @@ def dead_rule(written: WrittenRule, project: Project) -> Issue | None:
         return Issue(written, IssueKind.DEAD, Severity.NOTE, fault.reason, fix)
     fix = f"Write {either}." if meant else fault.advice or _MALFORMED.advice
     finding = Issue(written, IssueKind.DEAD, Severity.HIGH, fault.reason, fix, missed=missed)
-    repair = Rewrite((written,), meant) if meant else None
-    return finding._replace(heading=_NO_PROTECTION, offer=repair and Remedy.REPAIR, rewrite=repair)
+    return _unprotected(finding, Rewrite((written,), meant))
 
 
 def dead_settings(file: SettingsFile, project: Project) -> Iterator[Issue]:
@@ -84,9 +83,7 @@ def dead_settings(file: SettingsFile, project: Project) -> Iterator[Issue]:
             continue
         added = tuple(rule for rules in meant.values() for rule in rules)
         edits = tuple(Edit(keys, text, adds=False) for text in texts if meant[text])
-        repair = Rewrite((), added, edits=edits) if added else None
-        finding = finding._replace(severity=Severity.HIGH, heading=_NO_PROTECTION)
-        yield finding._replace(offer=repair and Remedy.REPAIR, rewrite=repair)
+        yield _unprotected(finding, Rewrite((), added, edits=edits))
     told = file.data.get("autoMode")
     if told and isinstance(told, dict) and file.scope in (Scope.PROJECT, Scope.LOCAL):
         restricts = any(map(told.get, ("soft_deny", "hard_deny", "classifyAllShell")))
@@ -101,13 +98,19 @@ def dead_settings(file: SettingsFile, project: Project) -> Iterator[Issue]:
         )
 
 
+def _unprotected(finding: Issue, repair: Rewrite) -> Issue:
+    """A dead restriction is high. Its repair is offered if it has a rule to write."""
+    finding = finding._replace(severity=Severity.HIGH, heading=_NO_PROTECTION)
+    return finding._replace(offer=Remedy.REPAIR, rewrite=repair) if repair.added else finding
+
+
 def _corrected(
     texts: Sequence[str], place: WrittenRule, project: Project, steps: int = 5
 ) -> tuple[WrittenRule, ...]:
     """`Write: $HOME/x` takes three steps to become `Edit(~/x)`. Empty if one of `texts` fails."""
     rules: list[WrittenRule] = []
     for text in texts if steps else ():
-        written = place._replace(text=text, line=0)
+        written = beside(place, text)
         fault = _fault(written, project)
         found = _corrected(fault.meant, place, project, steps - 1) if fault else (written,)
         if not found:
@@ -216,8 +219,7 @@ def _in_path(path: str, written: WrittenRule, project: Project) -> _Fault | None
     if re.search(r"[\w~*]\\[\w*.]", path) and "/" not in path and ":" not in path:
         return _Fault("Folders are divided by /, on Windows too.", [path.replace("\\", "/")])
     if path.removeprefix("./").startswith("../"):
-        root, home = project.workspace.root, project.workspace.home
-        meant = [] if written.scope is Scope.USER else [f"/{resolve(path, root, home)}"]
+        meant = [] if written.scope is Scope.USER else [f"/{located(path, project)}"]
         return _Fault("A pattern cannot leave its folder by ../.", meant, "Start it with ~/ or //.")
     is_anchored = path.startswith("/") and not path.startswith("//")
     return _with_one_slash(path, written, project) if is_anchored else None
@@ -233,12 +235,12 @@ def _with_one_slash(path: str, written: WrittenRule, project: Project) -> _Fault
     reason = f"One leading slash starts at {where}. An absolute path needs two."
     if top in _SYSTEM_ONLY or (root != "/" and is_within(path, root)):
         return _Fault(reason, [f"/{path}"])
+    if written.decision is Decision.ALLOW:
+        return None
     if top in _SYSTEM_OR_PROJECT:
         # The project may get such a folder later, so the repair keeps covering it.
-        return (
-            None if written.decision is Decision.ALLOW else _Fault(reason, [f"/{path}", f".{path}"])
-        )
-    if is_users and written.decision is not Decision.ALLOW and not _CLIENTS_OWN.match(path):
+        return _Fault(reason, [f"/{path}", f".{path}"])
+    if is_users and not _CLIENTS_OWN.match(path):
         return _Fault(f"One leading slash starts at {where}, not at a project.", [f".{path}"])
     return None
 

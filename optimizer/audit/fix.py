@@ -13,7 +13,7 @@ from optimizer.agents.claude.rules import bash_rule, parse_rule, prefix_rule, re
 from optimizer.agents.claude.settings import Scope, WrittenRule
 from optimizer.audit.breadth import is_opened_by, trials_of
 from optimizer.audit.inspection import Audit, is_no_cover, meaning_of
-from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, beside
 from optimizer.audit.overlap import lies_within, overlaps
 from optimizer.audit.subjects import EVERYWHERE
 from optimizer.catalog import Grade
@@ -73,37 +73,64 @@ def plan_fix(audit: Audit, picked: Sequence[Issue], trust: Grade, insist: bool =
     its finding is high, the history tells which are needed, or the user picked it (`insist`).
     """
     picked = [finding for finding in picked if finding.remedy]
-    project_of = {file.path: project for project in audit.projects for file in project.files}
     rewrites = [finding.rewrite for finding in picked if finding.rewrite]
-    widening = [new for each in rewrites for new in each.added if new.decision is Decision.ALLOW]
+    widening = [new for new in _added_by(rewrites) if new.decision is Decision.ALLOW]
     doomed = [f.rule for f in picked if f.remedy is Remedy.REMOVE and f.kind not in _REDUNDANT]
     doomed += [old for each in rewrites for old in each.removed]
-    narrowed, kept = [], []
-    for finding in (f for f in picked if f.remedy is Remedy.NARROW and f.rule not in doomed):
-        rule, project = finding.rule, project_of[finding.rule.file]
-        if fenced := _fenced(rule, project, trust):
-            rewrites.append(fenced)
-            doomed += fenced.removed
-        elif insist or finding.severity is Severity.HIGH or _history_tells(finding, audit, project):
-            narrowed.append(rule)
-        elif finding.severity is Severity.MEDIUM:
-            kept.append(finding)
-    # Another copy in the same file, in either spelling, would keep the rule in force.
-    meanings = set(map(meaning_of, (*doomed, *narrowed)))
-    removed = [rule for file in audit.files for rule in file.rules if meaning_of(rule) in meanings]
+    broad = [f for f in picked if f.remedy is Remedy.NARROW and f.rule not in doomed]
+    fenced, narrowed, kept = _treatments(broad, audit, trust, insist)
+    rewrites += fenced
+    doomed += [old for each in fenced for old in each.removed]
+    removed = _every_copy([*doomed, *narrowed], audit)
     removed += _still_redundant(audit, picked, set(removed))
-    added = [new for each in rewrites for new in each.added]
-    past = _PastCalls(audit, removed, added, trust)
-    added += past.replacements(narrowed)
-    added += [new for old in narrowed for new in _core_of(old, project_of[old.file], trust, added)]
-    present = {meaning_of(r) for file in audit.files for r in file.rules if r not in removed}
-    added = list({meaning_of(r): r for r in added if meaning_of(r) not in present}.values())
+
+    past = _PastCalls(audit, removed, _added_by(rewrites), trust)
+    rewrites += past.replacements(narrowed)
+    added = _added_by(rewrites)
+    added += [new for old in narrowed for new in _core_of(old, audit, trust, added)]
+    added = _not_yet_written(added, audit, removed)
     while awakened := past.awakened(removed, added):
         removed = [*removed, *_removable(awakened, (*removed, *added))]
-    reasons = dict(pair for each in rewrites for pair in each.fence_reasons) | past.fence_reasons
+
+    reasons = {fence.rule.text: fence.reason for each in rewrites for fence in each.fences}
     edits = [(f.rule.file, edit) for f in picked if f.rewrite for edit in f.rewrite.edits]
     cost = past.cost(removed, added)
     return Fix(removed, added, len(past.calls), cost, reasons, kept, widening, edits)
+
+
+def _added_by(rewrites: Sequence[Rewrite]) -> list[WrittenRule]:
+    return [rule for each in rewrites for rule in each.added]
+
+
+def _every_copy(rules: Sequence[WrittenRule], audit: Audit) -> list[WrittenRule]:
+    """Another copy in the same file, in either spelling, would keep a rule in force."""
+    meanings = set(map(meaning_of, rules))
+    return [rule for file in audit.files for rule in file.rules if meaning_of(rule) in meanings]
+
+
+def _not_yet_written(
+    added: Sequence[WrittenRule], audit: Audit, removed: Sequence[WrittenRule]
+) -> list[WrittenRule]:
+    """One of each of `added`, unless its file keeps a rule that means the same."""
+    staying = {rule for file in audit.files for rule in file.rules}.difference(removed)
+    present = set(map(meaning_of, staying))
+    return list({meaning_of(r): r for r in added if meaning_of(r) not in present}.values())
+
+
+def _treatments(
+    broad: Sequence[Issue], audit: Audit, trust: Grade, insist: bool
+) -> tuple[list[Rewrite], list[WrittenRule], list[Issue]]:
+    """The broad rules that get fences, those that give way to narrower ones, and those kept."""
+    fenced, narrowed, kept = [], [], []
+    for finding in broad:
+        project = audit.project_by_file[finding.rule.file]
+        if rewrite := _fenced(finding.rule, project, trust):
+            fenced.append(rewrite)
+        elif insist or finding.severity is Severity.HIGH or _history_tells(finding, audit, project):
+            narrowed.append(finding.rule)
+        elif finding.severity is Severity.MEDIUM:
+            kept.append(finding)
+    return fenced, narrowed, kept
 
 
 def _history_tells(finding: Issue, audit: Audit, project: Project) -> bool:
@@ -129,37 +156,32 @@ def _fenced(written: WrittenRule, project: Project, trust: Grade) -> Rewrite | N
     for probe, verdict in trials_of(rule, classifier):
         # Most broad rules fail on an early trial, which spares grading the hundreds after it.
         has_fence = probe.hazard and fence_globs(probe.hazard)
-        if (
-            verdict.grade > trust
-            and not has_fence
-            and is_opened_by(rule, probe.command, classifier)
-        ):
+        is_harm = verdict.grade > trust and not has_fence
+        if is_harm and is_opened_by(rule, probe.command, classifier):
             return None
     fenced = fence(rule, trust, classifier)
     if fenced is None or (rule is old and not fenced.fences):
         return None
-    reasons = tuple((each.rule.text, each.reason) for each in fenced.fences)
-    asks = [written._replace(text=text, decision=Decision.ASK, line=0) for text, _ in reasons]
-    if rule is old:
-        return Rewrite((), tuple(asks), reasons)
-    return Rewrite((written,), (written._replace(text=rule.text, line=0), *asks), reasons)
+    respelled = Rewrite((written,), (beside(written, rule.text),))
+    return (Rewrite((), ()) if rule is old else respelled).behind(fenced.fences, written)
 
 
 def _core_of(
-    old: WrittenRule, project: Project, trust: Grade, added: Sequence[WrittenRule]
+    old: WrittenRule, audit: Audit, trust: Grade, added: Sequence[WrittenRule]
 ) -> Iterator[WrittenRule]:
     """What needs no history to be kept: the project of `Edit(~/**)`, a check with no arguments."""
-    rule, (root, _, home, _) = parse_rule(old.text), project.workspace
+    rule, project = parse_rule(old.text), audit.project_by_file[old.file]
+    root, _, home, _ = project.workspace
     if old.scope is Scope.LOCAL and _covers_folder(old, "Edit", root, project):
         if (inside := read_rule(root)) and not is_within(home, root):
-            yield old._replace(text=inside.text.replace("Read", "Edit", 1), line=0)
+            yield beside(old, inside.text.replace("Read", "Edit", 1))
     elif rule and rule.tool == "Bash" and rule.is_prefix:
         words, classifier = rule.prefix.strip(), project.classifier
         is_check = classifier.classify(words).grade is Grade.CHECK and trust >= Grade.CHECK
         ran = is_opened_by(rule, words, classifier) and project.allows(words)
         is_covered = Permissions(added).bash[Decision.ALLOW].find([words])
         if (exact := bash_rule(words)) and is_check and ran and not is_covered:
-            yield old._replace(text=exact.text, line=0)
+            yield beside(old, exact.text)
 
 
 def _covers_folder(written: WrittenRule, tool: str, folder: str, project: Project) -> bool:
@@ -207,7 +229,7 @@ class _PastCalls:
         trust: Grade,
     ) -> None:
         self._options = Options(trust, MIN_CALLS, prices_lines=False)
-        self._roots = {file.path: p.workspace.root for p in audit.projects for file in p.files}
+        self._roots = {path: p.workspace.root for path, p in audit.project_by_file.items()}
         # The client does not load these files by itself.
         given = [(self._roots[f.path], f) for f in audit.files if f.scope is Scope.GIVEN]
         self._projects = Projects(own_files=given)
@@ -223,9 +245,8 @@ class _PastCalls:
         ]
         before = extract(self.calls, self._projects, self._options)
         self._quiet = [each.call for each in before if each.summary.decision is Decision.ALLOW]
-        self.fence_reasons: dict[str, str] = {}
 
-    def replacements(self, narrowed: Sequence[WrittenRule]) -> Iterator[WrittenRule]:
+    def replacements(self, narrowed: Sequence[WrittenRule]) -> Iterator[Rewrite]:
         """The rules that these calls need, each within one of `narrowed`, and their fences."""
         projects = self._changed
         analyzed = CallIndex(extract(self._quiet if narrowed else (), projects, self._options))
@@ -236,17 +257,14 @@ class _PastCalls:
                 olds = (old for old in narrowed if self._applies(old, root))
                 places = (_in_place_of(old, candidate, projects.get(root)) for old in olds)
                 if new := next(filter(None, places), None):
-                    self.fence_reasons |= candidate.fence_reasons
-                    yield new
-                    for text in candidate.fence_reasons:
-                        yield new._replace(text=text, decision=Decision.ASK)
+                    yield Rewrite((), (new,)).behind(candidate.fences, new)
         others = [use for use in uses if use.part.tool != "Bash" and use.normalized.rules]
         counts = Counter(use.normalized.rules[0] for use in others)
         for use in {(each.analyzed.call.project, each.part): each for each in others}.values():
             rule, root = use.normalized.rules[0], use.analyzed.call.project
             for old in narrowed if counts[rule] >= MIN_CALLS else ():
                 if self._applies(old, root) and _takes_over(rule, old, use, projects.get(root)):
-                    yield old._replace(text=rule.text, line=0)
+                    yield Rewrite((), (beside(old, rule.text),))
 
     def cost(self, removed: Sequence[WrittenRule], added: Sequence[WrittenRule]) -> int:
         """How many of these calls would no longer run once `added` has replaced `removed`."""
@@ -305,4 +323,4 @@ def _in_place_of(old: WrittenRule, new: Candidate, project: Project) -> WrittenR
         return WrittenRule(inner.text, Decision.ALLOW, new.file, new.scope) if is_here else None
     if old.scope is Scope.PROJECT and is_personal(new.rule):
         return None
-    return WrittenRule(inner.text, Decision.ALLOW, old.file, old.scope)
+    return beside(old, inner.text)

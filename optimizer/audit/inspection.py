@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from optimizer.agents.claude.rules import parse_rule
@@ -51,6 +52,16 @@ class Audit(NamedTuple):
     rules: list[RuleUse]
     """Every rule in force."""
 
+    @property
+    def counts(self) -> Counter[Severity]:
+        """How many findings there are of each severity, worst first."""
+        return Counter(finding.severity for finding in self.findings)
+
+    @property
+    def project_by_file(self) -> dict[str, Project]:
+        """For each settings file, a project in which it is in force."""
+        return {file.path: project for project in self.projects for file in project.files}
+
     def repeated_on(self, projects: Sequence[Project]) -> Audit:
         """The audit after a change. What the rules match is graded as before, which saves time."""
         classifiers = {project.workspace: project.classifier for project in self.projects}
@@ -61,17 +72,15 @@ class Audit(NamedTuple):
 
 def audit_of(projects: Sequence[Project], calls: Sequence[Call] = ()) -> Audit:
     """Audit the files of `projects`. A file that several share is reported once, at its worst."""
-    files = {file.path: file for project in projects for file in project.files}
-    secrets = [finding for file in files.values() for finding in secret_findings(file)]
+    files = list({file.path: file for project in projects for file in project.files}.values())
+    secrets = [finding for file in files for finding in secret_findings(file)]
     withheld = {finding.rule for finding in secrets}
     worst: dict[tuple[WrittenRule, IssueKind, int], Issue] = {}
     common: dict[tuple[WrittenRule, ...], Usage] = {}
     uses: dict[WrittenRule, RuleUse] = {}
-    project_of: dict[WrittenRule, Project] = {}
     for project in projects:
         usages = Usages(project, calls, common)
         for written in project.permissions.rules:
-            project_of.setdefault(written, project)
             uses.setdefault(written, usages.around(written).of(written))
         # Copies of a rule on one line are equal as values, so they are told apart by count.
         copies: Counter[tuple[WrittenRule, IssueKind]] = Counter()
@@ -79,20 +88,25 @@ def audit_of(projects: Sequence[Project], calls: Sequence[Call] = ()) -> Audit:
             copies[finding.rule, finding.kind] += 1
             key = (finding.rule, finding.kind, copies[finding.rule, finding.kind])
             worst[key] = min(worst.get(key, finding), finding, key=urgency)
-    found = [*secrets, *(f for file in files.values() for f in _on_file(file)), *worst.values()]
-    unfit = {finding.rule for finding in found if _rules_out_rewrite(finding)}
-    fit = {
-        w: own for w, own in project_of.items() if w.decision is Decision.ALLOW and w not in unfit
-    }
-    found += moves(fit)
+    found = [*secrets, *chain(*map(_on_file, files)), *worst.values()]
+    found += _offers(projects, unfit={f.rule for f in found if _rules_out_rewrite(f)})
+    known = {file.path: accepted_in(file.path) for file in files}
+    accepted = in_report_order(f for f in found if is_accepted(f, known[f.rule.file]))
+    findings = in_report_order(f for f in found if not is_accepted(f, known[f.rule.file]))
+    rules = [uses[written] for file in files for written in file.rules if written in uses]
+    return Audit(projects, files, calls, findings, accepted, rules)
+
+
+def _offers(projects: Sequence[Project], unfit: set[WrittenRule]) -> Iterator[Issue]:
+    """The moves and merges of allow rules. A rule that projects share is tried in the first."""
+    fit: dict[WrittenRule, Project] = {}
     for project in projects:
-        found += merges([written for written, home in fit.items() if home is project], project)
-    known = {path: accepted_in(path) for path in files}
-    accepted = [finding for finding in found if is_accepted(finding, known[finding.rule.file])]
-    findings = [finding for finding in found if not is_accepted(finding, known[finding.rule.file])]
-    rules = [uses[written] for file in files.values() for written in file.rules if written in uses]
-    ordered = map(in_report_order, (findings, accepted))
-    return Audit(projects, list(files.values()), calls, next(ordered), next(ordered), rules)
+        for written in project.permissions.rules:
+            if written.decision is Decision.ALLOW and written not in unfit:
+                fit.setdefault(written, project)
+    yield from moves(fit)
+    for project in projects:
+        yield from merges([written for written, home in fit.items() if home is project], project)
 
 
 def _rules_out_rewrite(finding: Issue) -> bool:
@@ -104,7 +118,7 @@ def _rules_out_rewrite(finding: Issue) -> bool:
 
 def high_findings(*projects: Project) -> int:
     """How many high findings `permopt audit` would show for `projects`. It reads no history."""
-    return sum(finding.severity is Severity.HIGH for finding in audit_of(projects).findings)
+    return audit_of(projects).counts[Severity.HIGH]
 
 
 def _on_file(file: SettingsFile) -> Iterator[Issue]:
@@ -136,20 +150,18 @@ def _on_rules(project: Project, withheld: set[WrittenRule], usages: Usages) -> I
     by_meaning: dict[object, list[Issue]] = {}
     for written in live:
         if (rule := parse_rule(written.text)) and meaning_of(written) not in by_meaning:
-            by_meaning[meaning_of(written)] = list(_on_live_rule(written, rule, project, usages))
+            found = _on_live_rule(written, rule, project, usages)
+            by_meaning[meaning_of(written)] = list(filter(None, found))
     broad = {w for w in live if any(map(is_no_cover, by_meaning[meaning_of(w)]))}
     overlapping = list(overlaps(live, project.workspace, broad))
-    # A note that a rule is covered and should stay adds nothing to another finding on it.
-    yield from (
-        each
-        for each in overlapping
-        if each.offer
-        or each.kind is not IssueKind.SUBSUMED
-        or not by_meaning[meaning_of(each.rule)]
-    )
+    for each in overlapping:
+        # A note that a rule is covered and should stay adds nothing to another finding on it.
+        is_aside = each.kind is IssueKind.SUBSUMED and not each.offer
+        if not (is_aside and by_meaning[meaning_of(each.rule)]):
+            yield each
     redundant = {finding.rule for finding in overlapping if finding.offer}
     shadowed = {finding.rule for finding in overlapping if finding.kind is IssueKind.SHADOWED}
-    for finding in (each for found in by_meaning.values() for each in found):
+    for finding in chain(*by_meaning.values()):
         is_minor = finding.severity <= Severity.LOW and finding.kind is not IssueKind.TOO_BROAD
         if finding.rule not in shadowed and not (is_minor and finding.rule in redundant):
             yield finding
@@ -177,27 +189,19 @@ def _on_text(written: WrittenRule, project: Project) -> Issue | None:
 
 def _on_live_rule(
     written: WrittenRule, rule: Rule, project: Project, usages: Usages
-) -> Iterator[Issue]:
+) -> list[Issue | None]:
     usage, past_calls = usages.around(written), usages.past_calls(written)
     if written.decision is not Decision.ALLOW:
-        is_bash = rule.tool == "Bash"
-        found = [
-            sidestepped(written, rule, project, past_calls)
-            if is_bash
-            else misses_home(written, rule, project)
-        ]
-    elif rule.tool != "Bash":
-        found = [too_open(written, rule, project) or usage.not_seen(written)]
-    else:
-        is_needless = is_built_in(rule, project.workspace) and not usage.needs(written)
-        broad = too_broad(written, rule, project, is_needless)
-        found = [broad and broad._replace(past_calls=past_calls)]
-        lesser = list(clutter(written, rule, is_needless))
-        if (
-            broad
-            and broad.severity is Severity.NOTE
-            and IssueKind.ONE_OFF in {f.kind for f in lesser}
-        ):
-            found = []  # Its one command has been run, so what it is graded hardly matters.
-        found += [*lesser, None if lesser else usage.not_seen(written)]
-    return filter(None, found)
+        if rule.tool == "Bash":
+            return [sidestepped(written, rule, project, past_calls)]
+        return [misses_home(written, rule, project)]
+    if rule.tool != "Bash":
+        return [too_open(written, rule, project) or usage.not_seen(written)]
+    is_needless = is_built_in(rule, project.workspace) and not usage.needs(written)
+    lesser = list(clutter(written, rule, is_needless))
+    broad = too_broad(written, rule, project, is_needless)
+    is_one_off = any(finding.kind is IssueKind.ONE_OFF for finding in lesser)
+    if broad and broad.severity is Severity.NOTE and is_one_off:
+        broad = None  # Its one command has been run, so what it is graded hardly matters.
+    unseen = None if lesser else usage.not_seen(written)
+    return [broad and broad._replace(past_calls=past_calls), *lesser, unseen]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from optimizer.agents.claude.settings import (
 from optimizer.agents.claude.settings_values import Keys
 from optimizer.catalog import Grade
 from optimizer.changes import Change, Edit, plan_edits
+from optimizer.engine.fences import Fence
 from optimizer.errors import PermoptError, SettingsError
 from optimizer.rules import Decision
 from optimizer.secrets import mask
@@ -92,9 +94,15 @@ class Rewrite(NamedTuple):
 
     removed: tuple[WrittenRule, ...]
     added: tuple[WrittenRule, ...]
-    fence_reasons: tuple[tuple[str, str], ...] = ()
+    fences: tuple[Fence, ...] = ()
+    """The ask rules among `added`, with their reasons."""
     edits: tuple[Edit, ...] = ()
     """Further changes to the finding's file, outside its lists of rules."""
+
+    def behind(self, fences: tuple[Fence, ...], fenced: WrittenRule) -> Rewrite:
+        """The same, with `fences` added to the file of the allow rule `fenced`."""
+        asks = (beside(fenced, each.rule.text)._replace(decision=Decision.ASK) for each in fences)
+        return self._replace(added=(*self.added, *asks), fences=fences)
 
 
 class Issue(NamedTuple):
@@ -151,6 +159,11 @@ def setting_at(file: SettingsFile, keys: Keys, value: str = "") -> WrittenRule:
     return WrittenRule(text, Decision.ALLOW, file.path, file.scope, line_at(file.path, keys))
 
 
+def beside(written: WrittenRule, text: str) -> WrittenRule:
+    """A new rule for the file and list of `written`. It has no line yet."""
+    return written._replace(text=text, line=0)
+
+
 def place_of(other: WrittenRule, rule: WrittenRule) -> str:
     """`line 7`, or `user settings, line 7` if `other` is not in the file of `rule`."""
     settings = "" if other.file == rule.file else f"{other.scope} settings, "
@@ -165,18 +178,12 @@ def urgency(finding: Issue) -> tuple[int, int, int, int, str, int]:
     return -finding.severity, order, is_exact, -harm, rule.file, rule.line
 
 
-def by_cause(findings: Iterable[Issue]) -> list[list[Issue]]:
-    """The findings of each severity and cause, in the order in which they first come."""
-    groups: dict[tuple[Severity, str], list[Issue]] = {}
-    for finding in findings:
-        groups.setdefault((finding.severity, finding.cause), []).append(finding)
-    return list(groups.values())
-
-
 def in_report_order(findings: Iterable[Issue]) -> list[Issue]:
     """Worst first. The leading ones differ in cause where they can; the rest are grouped by it."""
-    groups = by_cause(sorted(findings, key=urgency))
-    ranked = [(-each.severity, n, each) for group in groups for n, each in enumerate(group)]
+    by_cause: dict[tuple[Severity, str], list[Issue]] = defaultdict(list)
+    for finding in sorted(findings, key=urgency):
+        by_cause[finding.severity, finding.cause].append(finding)
+    ranked = [(-f.severity, n, f) for group in by_cause.values() for n, f in enumerate(group)]
     serious = (row for row in ranked if row[2].severity > Severity.LOW)
     leading = [each for *_, each in sorted(serious, key=lambda row: row[:2])[:LEADING]]
     return leading + [each for *_, each in ranked if not any(each is one for one in leading)]
@@ -214,14 +221,14 @@ def is_accepted(finding: Issue, accepted: set[tuple[str, ...]]) -> bool:
 
 def plan_acceptance(findings: Iterable[Issue]) -> list[Change]:
     """The changes that record `findings` as accepted, with secrets masked."""
-    edits: dict[str, list[Edit]] = {}
+    edits: dict[str, list[Edit]] = defaultdict(list)
     for finding in findings:
         if finding.kind is IssueKind.BROKEN_FILE or finding.rule.scope is Scope.MANAGED:
             what = "A broken" if finding.kind is IssueKind.BROKEN_FILE else "A finding in a managed"
             raise PermoptError(f"{what} file cannot be accepted. {finding.fix}")
         values = mask(finding.rule.text), str(finding.kind), str(finding.severity)
         entry = dict(zip(_FIELDS, values, strict=True))
-        edits.setdefault(accepted_path(finding.rule.file), []).append(Edit((_ACCEPTED,), entry))
+        edits[accepted_path(finding.rule.file)].append(Edit((_ACCEPTED,), entry))
     return [plan_edits(path, each) for path, each in edits.items()]
 
 

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from optimizer.agents.claude.judge import Ruling, judge
 from optimizer.agents.claude.settings import WrittenRule
-from optimizer.audit.access import KEYS
-from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, place_of
+from optimizer.audit.access import KEYS, located
+from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, beside, place_of
 from optimizer.audit.overlap import sample_of
 from optimizer.catalog.options import Invocation
 from optimizer.engine.project import Project
 from optimizer.errors import ShellSyntaxError
 from optimizer.rules import Decision, Rule
 from optimizer.shell import parse
-from optimizer.workspace.paths import resolve
 
 _HOME_FOLDERS = (".ssh/", ".aws/", ".gnupg/", ".kube/")
 
@@ -25,7 +24,7 @@ def sidestepped(
     """The finding on a Bash deny or ask rule. `slipped` are past calls that got by it."""
     found = None
     spellings = [(command, False) for command in dict.fromkeys(slipped)]
-    spellings += _pipelines(rule) if _is_pipeline(rule) else _respellings(rule, project)
+    spellings += _pipelines(rule) or _respellings(rule, project)
     for command, is_everyday in spellings:
         ruling = judge(command, project.permissions, project.workspace)
         if ruling.decision is Decision.ALLOW and ruling.rule:
@@ -48,21 +47,14 @@ def misses_home(written: WrittenRule, rule: Rule, project: Project) -> Issue | N
     key = next((key for key in KEYS if key.startswith(f"~/{folder}")), None)
     if rule.tool not in ("Read", "Edit") or folder not in _HOME_FOLDERS or key is None:
         return None
-    path, workspace = resolve(key, "/", project.workspace.home), project.workspace
+    path = located(key, project)
     for decision in (Decision.DENY, written.decision):
-        if project.permissions.path_rule(rule.tool, decision, path, workspace):
+        if project.permissions.path_rule(rule.tool, decision, path, project.workspace):
             return None
-    more = written._replace(text=f"{rule.tool}(~/{folder}**)", line=0)
+    more = beside(written, f"{rule.tool}(~/{folder}**)")
     reason = f"It only covers paths inside the project, and so misses ~/{folder}."
     finding = Issue(written, IssueKind.SIDESTEPPED, Severity.HIGH, reason, f"Add {more.text}.")
     return finding._replace(offer=Remedy.REPAIR, rewrite=Rewrite((), (more,)))
-
-
-def _is_pipeline(rule: Rule) -> bool:
-    try:
-        return any(len(pipeline.stages) > 1 for pipeline in parse(sample_of(rule)))
-    except ShellSyntaxError:
-        return False
 
 
 def _runs(written: WrittenRule, command: str, ruling: Ruling) -> Issue:
@@ -72,11 +64,15 @@ def _runs(written: WrittenRule, command: str, ruling: Ruling) -> Issue:
     return Issue(written, IssueKind.SIDESTEPPED, Severity.HIGH, reason, fix, witness=command)
 
 
-def _pipelines(rule: Rule) -> Iterator[tuple[str, bool]]:
+def _pipelines(rule: Rule) -> list[tuple[str, bool]]:
     """`curl x | bash`, which allow rules for both stages let run, and `curl x | bash -`."""
-    yield sample_of(rule), False
-    if rule.segments[-1]:
-        yield f"{sample_of(rule)} -", True
+    sample = sample_of(rule)
+    try:
+        if all(len(pipeline.stages) < 2 for pipeline in parse(sample)):
+            return []
+    except ShellSyntaxError:
+        return []
+    return [(sample, False), (f"{sample} -", True)] if rule.segments[-1] else [(sample, False)]
 
 
 def _respellings(rule: Rule, project: Project) -> Iterator[tuple[str, bool]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from optimizer.agents.claude.judge import judge
@@ -22,7 +23,6 @@ from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
 _RECORDED = (*SHELL_TOOLS, *READING_TOOLS, "WebFetch", "WebSearch", "Skill", "mcp__", "*")
-_NO_RULES = Permissions()
 
 
 class RuleUse(NamedTuple):
@@ -48,21 +48,19 @@ class Usage:
         self.past_calls: dict[WrittenRule, list[str]] = defaultdict(list)
         """The red commands that an allow rule lets run, and those that slip by another rule."""
         parsed = [(r, w) for w in project.permissions.rules if (r := parse_rule(w.text))]
-        self._commands = [written for rule, written in parsed if rule.tool == "Bash"]
-        self._index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
+        commands = [written for rule, written in parsed if rule.tool == "Bash"]
+        index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
+        self._matching = cache(lambda text: [commands[n] for n in index.matching(text)])
         self._others = {w: Permissions([w]) for rule, w in parsed if rule.tool != "Bash"}
         self._has_read_rules = any(rule.tool == "Read" for rule, _ in parsed)
+        allowed = {rule.tool for rule, w in parsed if w.decision is Decision.ALLOW}
+        self._opens_paths = project.permissions.additional_directories or allowed & {"Read", "Edit"}
         runs: dict[tuple[str, str, str, str, tuple[str, ...]], list[float]] = defaultdict(list)
         for call in calls if parsed else ():
             runs[call.tool, call.command, call.cwd, call.start, call.gone].append(call.time)
-        started = {
-            (start, gone): project.standing_in_for(gone, start)
-            if gone
-            else project.started_in(start)
-            for start, gone in {run[3:] for run in runs}
-        }
+        started_in, standing_in_for = cache(project.started_in), cache(project.standing_in_for)
         for (tool, target, cwd, start, gone), times in runs.items():
-            there = started[start, gone]
+            there = standing_in_for(gone, start) if gone else started_in(start)
             if tool in SHELL_TOOLS:
                 used = self._replay(Analysis(there, target, cwd), len(times))
             else:
@@ -104,18 +102,18 @@ class Usage:
         texts = (text for part in ruling.parts for text in (part.text, part.command.text))
         used = {rule for text in {command, *texts} for rule in self._matching(text)}
         deciding = {part.rule for part in ruling.parts if part.rule}
-        for path in judge(command, _NO_RULES, place).outside_paths if self._has_read_rules else ():
-            # A bare `Read` opens no path to a command.
-            used |= {w for w in self._matching_call("Read", path, place) if w.text != "Read"}
+        if self._has_read_rules:
+            # A ruling names only the outside paths that no setting has opened.
+            unopened = judge(command, Permissions(), place) if self._opens_paths else ruling
+            for path in unopened.outside_paths:
+                # A bare `Read` opens no path to a command.
+                used |= {w for w in self._matching_call("Read", path, place) if w.text != "Read"}
         if ruling.decision is Decision.ALLOW and ruling.rule:
             for written in deciding:
                 self._cleared[written].append((command, place))
             for written, text in self._faults(analysis).items():
                 self.past_calls[written] += [text] * times
         return used | deciding
-
-    def _matching(self, text: str) -> list[WrittenRule]:
-        return [self._commands[position] for position in self._index.matching(text)]
 
     def _matching_call(self, tool: str, target: str, place: Workspace) -> set[WrittenRule]:
         """The rules that match a call of another tool than Bash."""

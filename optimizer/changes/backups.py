@@ -10,6 +10,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from optimizer.agents.claude.hook_entry import KEYS as HOOK_KEYS
@@ -26,13 +27,7 @@ from optimizer.changes.files import (
     sync_folder,
     write_new,
 )
-from optimizer.changes.plan import (
-    Change,
-    plan_edits,
-    plan_hook,
-    settled_content,
-    without_line,
-)
+from optimizer.changes.plan import Change, plan_edits, plan_hook, settled_content, without_line
 from optimizer.errors import SettingsError
 from optimizer.workspace.paths import state_folder
 
@@ -66,9 +61,7 @@ def backup_folder() -> str:
 def backup_paths() -> list[str]:
     """Every backup, newest first. They are numbered, as the clock may go back."""
     names = filter(_NAME.fullmatch, os.listdir(backup_folder()))
-    return sorted(
-        (os.path.join(backup_folder(), name) for name in names), key=_number, reverse=True
-    )
+    return [os.path.join(backup_folder(), n) for n in sorted(names, key=_number, reverse=True)]
 
 
 def readable_backups() -> list[Backup]:
@@ -99,10 +92,10 @@ def save_backup(changes: Sequence[Change], description: str) -> Backup:
         "new_folders": backup.new_folders,
     }
     try:
-        write_new(_draft_path(), json.dumps(record, indent=2).encode(), 0o600)
-        os.replace(_draft_path(), backup.path)
+        write_new(str(_draft()), json.dumps(record, indent=2).encode(), 0o600)
+        _draft().replace(backup.path)
     finally:
-        remove_draft()
+        _draft().unlink(missing_ok=True)
     sync_folder(backup_folder())
     return backup
 
@@ -110,8 +103,7 @@ def save_backup(changes: Sequence[Change], description: str) -> Backup:
 def load_backup(path: str) -> Backup:
     """Read a backup. Raises SettingsError if it is damaged or of another format."""
     try:
-        with open(path, "rb") as file:
-            record = json.load(file)
+        record = json.loads(Path(path).read_bytes())
         if record["version"] != FORMAT_VERSION:
             raise SettingsError(f"{path} was written by another version of permopt. Use that one.")
         time = datetime.fromisoformat(record["time"])
@@ -128,18 +120,12 @@ def discard(backup: Backup) -> None:
     for folder in backup.new_folders:
         with suppress(OSError):
             os.rmdir(folder)
-    with suppress(FileNotFoundError):
-        os.unlink(backup.path)
+    Path(backup.path).unlink(missing_ok=True)
 
 
-def remove_draft() -> None:
-    """Remove a backup that was never finished."""
-    with suppress(FileNotFoundError):
-        os.unlink(_draft_path())
-
-
-def _draft_path() -> str:
-    return os.path.join(backup_folder(), "draft.tmp")
+def _draft() -> Path:
+    """Where a backup is written until it is whole."""
+    return Path(backup_folder(), "draft.tmp")
 
 
 def _number(path: str) -> int:
@@ -280,6 +266,6 @@ def _exclusive_run() -> Iterator[None]:
 
 
 def _clear_up_after_crash() -> None:
-    remove_draft()
+    _draft().unlink(missing_ok=True)
     for backup in readable_backups():
         remove_staged((change.path for change in backup.changes), backup.token)

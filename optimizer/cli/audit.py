@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from optimizer.audit import Audit, Issue, Severity, audit_of, subjects
-from optimizer.audit.fix import plan_fix
 from optimizer.audit.issues import plan_acceptance
 from optimizer.cli.options import (
     BY_NUMBER,
@@ -62,11 +61,7 @@ Examples:
 )
 @click.option("--no-history", is_flag=True, help="Read no transcripts.")
 @click.option(
-    "--days",
-    type=DAYS,
-    default=0,
-    metavar="N",
-    help="How far back to read; all by default.",
+    "--days", type=DAYS, default=0, metavar="N", help="How far back to read; all by default."
 )
 @click.option("--all", "show_all", is_flag=True, help="List every finding, and each rule's uses.")
 @click.option("--fix", is_flag=True, help="Remove and narrow rules, after a diff and a question.")
@@ -112,7 +107,7 @@ def audit(files: tuple[str, ...], as_json: bool, fail_on: str | None, **options:
         left = found.repeated_on(_projects(files, history, options))
     if options["fix"] or options["accept"]:
         print_left(left, same_command(_SUBJECT), stderr=as_json)
-    if fail_on and any(finding.severity >= Severity[fail_on.upper()] for finding in left.findings):
+    if fail_on and any(severity >= Severity[fail_on.upper()] for severity in left.counts):
         click.get_current_context().exit(1)
 
 
@@ -162,10 +157,11 @@ def _fixable(picked: Sequence[Issue]) -> list[Issue]:
 
 
 def _fix(found: Audit, picks: Picks, options: dict[str, Any], quiet: bool) -> dict[str, Any]:
+    from optimizer.audit.fix import plan_fix  # It loads the pipeline, which a report can spare.
+
     picked, insist = _chosen(found, picks), bool(picks.only)
     fix = plan_fix(found, _fixable(picked) if insist else picked, options["trust"], insist)
     print_fix(fix, options["trust"], stderr=quiet)
     description = f"removed {count(len(fix.removed), 'rule')} and added {len(fix.added):,}"
-    return fix_json(
-        fix, write(fix.changes(), description, options["yes"], quiet, fix.fence_reasons)
-    )
+    is_applied = write(fix.changes(), description, options["yes"], quiet, fix.fence_reasons)
+    return fix_json(fix, is_applied)

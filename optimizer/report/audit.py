@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
 
 from optimizer.agents.claude.settings import Scope, WrittenRule
 from optimizer.audit import Audit, Issue, IssueKind, Remedy, Severity
-from optimizer.audit.fix import Fix
 from optimizer.audit.issues import LEADING
 from optimizer.audit.usage import RuleUse, days_of
 from optimizer.catalog import Grade
@@ -31,6 +30,9 @@ from optimizer.report.terminal import (
     wrapped,
 )
 from optimizer.rules import Decision
+
+if TYPE_CHECKING:
+    from optimizer.audit.fix import Fix
 
 _Numbered = tuple[int, Issue]
 
@@ -77,10 +79,9 @@ def _print_headline(out: Console, audit: Audit) -> None:
     if not audit.files:
         out.print("No settings file is in force here, so there are no rules to audit.")
         return
-    counts = Counter(finding.severity for finding in audit.findings)
     parts = [
         count(n, "note") if severity is Severity.NOTE else f"{n:,} {severity!s}"
-        for severity, n in counts.items()
+        for severity, n in audit.counts.items()
     ]
     rules = count(sum(len(file.rules) for file in audit.files), "rule")
     answer = f"Findings in {rules}: {', '.join(parts)}." if parts else f"No findings in {rules}."
@@ -119,7 +120,7 @@ def _by_list(rules: Sequence[WrittenRule]) -> str:
 
 def print_left(audit: Audit, command: str, stderr: bool) -> None:
     """Say how many high findings there still are."""
-    if high := sum(finding.severity is Severity.HIGH for finding in audit.findings):
+    if high := audit.counts[Severity.HIGH]:
         message = f"{count(high, 'high finding')} left. Next: {command}"
         console(stderr).print(plain(message), soft_wrap=True)
 
@@ -178,9 +179,8 @@ def _grouped(findings: Sequence[_Numbered], out: Console) -> Iterator[Text]:
         cells = [
             Text(f"{n:>4} ") + shortened(_name(f.rule), max(width - _INDENT, 8)) for n, f in named
         ]
-        cells += (
-            [Text(f"     and {len(run) - len(named):,} more")] if 0 < len(named) < len(run) else []
-        )
+        if 0 < len(named) < len(run):
+            cells.append(Text(f"     and {len(run) - len(named):,} more"))
         columns = max(out.width // (width + 1), 1)
         for start in range(0, len(cells), columns):
             row = Text(" ").join(
@@ -206,11 +206,8 @@ def _moment(time: float | None) -> datetime | None:
 
 def _evidence(finding: Issue) -> Iterator[tuple[str, str]]:
     if finding.witness and f"Bash({finding.witness})" != finding.rule.text:
-        is_whole = finding.tool in ("Bash", finding.witness)
-        yield (
-            "Runs unprompted",
-            finding.witness if is_whole else f"{finding.tool} {finding.witness}",
-        )
+        tool = "" if finding.tool in ("Bash", finding.witness) else f"{finding.tool} "
+        yield "Runs unprompted", tool + finding.witness
     if finding.missed:
         yield "Misses", finding.missed
     if calls := finding.past_calls:
@@ -249,12 +246,11 @@ _EXAMPLES = 5
 
 def audit_json(audit: Audit) -> dict[str, Any]:
     """The findings, worst first, and what they rest on."""
-    counts = Counter(finding.severity for finding in audit.findings)
     return {
         "findings": [{"number": n, **_finding(f)} for n, f in enumerate(audit.findings, 1)],
         "accepted": list(map(_finding, audit.accepted)),
         "rules": list(map(_use, audit.rules)),
-        "counts": {str(severity): counts[severity] for severity in reversed(Severity)},
+        "counts": {str(severity): audit.counts[severity] for severity in reversed(Severity)},
         "files": [{"file": f.path, "scope": f.scope, "rules": len(f.rules)} for f in audit.files],
         "history": {"calls": len(audit.calls), "days": days_of(audit.calls)},
     }
