@@ -205,7 +205,7 @@ def _removable(awakened: list[WrittenRule], changed: Sequence[WrittenRule]) -> l
 def _still_redundant(
     audit: Audit, picked: Sequence[Issue], removed: set[WrittenRule]
 ) -> list[WrittenRule]:
-    """The picked rules that a sound rule still covers once `removed` are gone."""
+    """The picked rules that need no cover, or that a sound rule covers once `removed` are gone."""
     wanted = Counter(finding.rule for finding in picked if finding.kind in _REDUNDANT)
     known = (*audit.findings, *audit.accepted)
     ignored = removed | {finding.rule for finding in known if finding.kind is IssueKind.DEAD}
@@ -215,6 +215,7 @@ def _still_redundant(
         left = [rule for rule in project.permissions.rules if rule not in ignored]
         broad = {rule for rule in left if meaning_of(rule) in meanings}
         redundant |= Counter(f.rule for f in overlaps(left, project.workspace, broad) if f.remedy)
+    redundant |= Counter(f.rule for f in picked if f.is_also_needless and f.rule not in removed)
     return list((redundant & wanted).elements())
 
 

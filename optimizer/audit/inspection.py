@@ -155,10 +155,11 @@ def _on_rules(project: Project, withheld: set[WrittenRule], usages: Usages) -> I
     broad = {w for w in live if any(map(is_no_cover, by_meaning[meaning_of(w)]))}
     overlapping = list(overlaps(live, project.workspace, broad))
     for each in overlapping:
+        own = by_meaning[meaning_of(each.rule)]
+        is_needless = any(f.kind is IssueKind.NEEDLESS and f.is_fixed_by_default for f in own)
         # A note that a rule is covered and should stay adds nothing to another finding on it.
-        is_aside = each.kind is IssueKind.SUBSUMED and not each.offer
-        if not (is_aside and by_meaning[meaning_of(each.rule)]):
-            yield each
+        if each.offer or each.kind is not IssueKind.SUBSUMED or not own:
+            yield each._replace(is_also_needless=is_needless)
     redundant = {finding.rule for finding in overlapping if finding.offer}
     shadowed = {finding.rule for finding in overlapping if finding.kind is IssueKind.SHADOWED}
     for finding in chain(*by_meaning.values()):
@@ -197,7 +198,7 @@ def _on_live_rule(
         return [misses_home(written, rule, project)]
     if rule.tool != "Bash":
         return [too_open(written, rule, project) or usage.not_seen(written)]
-    is_needless = is_built_in(rule, project.workspace) and not usage.needs(written)
+    is_needless = is_built_in(rule, project.workspace) and not usage.needs(rule)
     lesser = list(clutter(written, rule, is_needless))
     broad = too_broad(written, rule, project, is_needless)
     is_one_off = any(finding.kind is IssueKind.ONE_OFF for finding in lesser)

@@ -131,6 +131,8 @@ class Issue(NamedTuple):
     rewrite: Rewrite | None = None
     is_setting: bool = False
     must_be_picked: bool = False
+    is_also_needless: bool = False
+    """Whether a repeated or covered rule can go even if the other rule goes too."""
 
     @property
     def cause(self) -> str:

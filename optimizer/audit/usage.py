@@ -18,7 +18,7 @@ from optimizer.catalog import Grade
 from optimizer.engine.analysis import Analysis
 from optimizer.engine.project import Project
 from optimizer.history import Call
-from optimizer.rules import READING_TOOLS, SHELL_TOOLS, Decision, RuleIndex
+from optimizer.rules import READING_TOOLS, SHELL_TOOLS, Decision, Rule, RuleIndex
 from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
@@ -45,9 +45,13 @@ class Usage:
         self._project, self._calls = project, calls
         self._times: dict[WrittenRule, list[float]] = defaultdict(list)
         self._cleared: dict[WrittenRule, list[tuple[str, Workspace]]] = defaultdict(list)
+        self._copies: dict[tuple[str, ...], set[WrittenRule]] = defaultdict(set)
         self.past_calls: dict[WrittenRule, list[str]] = defaultdict(list)
         """The red commands that an allow rule lets run, and those that slip by another rule."""
         parsed = [(r, w) for w in project.permissions.rules if (r := parse_rule(w.text))]
+        for rule, written in parsed:
+            if rule.tool == "Bash" and written.decision is Decision.ALLOW:
+                self._copies[rule.segments].add(written)
         commands = [written for rule, written in parsed if rule.tool == "Bash"]
         index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
         self._matching = cache(lambda text: [commands[n] for n in index.matching(text)])
@@ -55,20 +59,8 @@ class Usage:
         self._has_read_rules = any(rule.tool == "Read" for rule, _ in parsed)
         allowed = {rule.tool for rule, w in parsed if w.decision is Decision.ALLOW}
         self._opens_paths = project.permissions.additional_directories or allowed & {"Read", "Edit"}
-        runs: dict[tuple[str, str, str, str, tuple[str, ...]], list[float]] = defaultdict(list)
-        for call in calls if parsed else ():
-            runs[call.tool, call.command, call.cwd, call.start, call.gone].append(call.time)
-        started_in, standing_in_for = cache(project.started_in), cache(project.standing_in_for)
-        for (tool, target, cwd, start, gone), times in runs.items():
-            there = standing_in_for(gone, start) if gone else started_in(start)
-            if tool in SHELL_TOOLS:
-                used = self._replay(Analysis(there, target, cwd), len(times))
-            else:
-                used = self._matching_call(tool, target, there.as_seen_from(cwd))
-            if tool == "Monitor":
-                used |= self._matching_call(tool, target, project.workspace)
-            for written in used:
-                self._times[written] += times
+        if parsed:
+            self._count_uses()
 
     def of(self, written: WrittenRule) -> RuleUse:
         """The uses of one rule."""
@@ -85,15 +77,33 @@ class Usage:
         fix = "Remove it only if you know that it is obsolete: the client deletes old sessions."
         return Issue(written, IssueKind.NOT_SEEN, Severity.NOTE, reason, fix)
 
-    def needs(self, written: WrittenRule) -> bool:
-        """Whether some call would prompt without the Bash allow rule `written`."""
-        if written not in self._cleared:
+    def needs(self, rule: Rule) -> bool:
+        """Whether some call would prompt without the Bash allow rule `rule` and its copies."""
+        copies, now = self._copies[rule.segments], self._project.permissions
+        cleared = [call for written in copies for call in self._cleared[written]]
+        if not cleared:
             return False
-        now = self._project.permissions
-        others = (rule for rule in now.rules if rule != written)
-        without = Permissions(others, now.additional_directories)
-        rulings = (judge(command, without, place) for command, place in self._cleared[written])
+        without = Permissions((w for w in now.rules if w not in copies), now.additional_directories)
+        rulings = (judge(command, without, place) for command, place in cleared)
         return any(ruling.decision is not Decision.ALLOW for ruling in rulings)
+
+    def _count_uses(self) -> None:
+        """Replay each distinct call once."""
+        runs: dict[tuple[str, str, str, str, tuple[str, ...]], list[float]] = defaultdict(list)
+        for call in self._calls:
+            runs[call.tool, call.command, call.cwd, call.start, call.gone].append(call.time)
+        project = self._project
+        started_in, standing_in_for = cache(project.started_in), cache(project.standing_in_for)
+        for (tool, target, cwd, start, gone), times in runs.items():
+            there = standing_in_for(gone, start) if gone else started_in(start)
+            if tool in SHELL_TOOLS:
+                used = self._replay(Analysis(there, target, cwd), len(times))
+            else:
+                used = self._matching_call(tool, target, there.as_seen_from(cwd))
+            if tool == "Monitor":
+                used |= self._matching_call(tool, target, project.workspace)
+            for written in used:
+                self._times[written] += times
 
     def _replay(self, analysis: Analysis, times: int) -> set[WrittenRule]:
         """Note what one command shows, and give the rules that match it or a path that it reads."""

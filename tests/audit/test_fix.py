@@ -109,6 +109,38 @@ def test_one_copy_is_left_of_many(shop, indent):
     assert shop.read()["allow"] == ["Bash(make lint)"]
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"local": ["Bash(pwd)", "Bash(pwd)"]},
+        {"local": ["Bash(pwd)"], "user": ["Bash(pwd)"]},
+        {"local": ["Bash(pwd)", "Bash(pwd)"], "project": ["Bash(pwd)"], "user": ["Bash(pwd)"]},
+        {"local": ["Bash(git status)", "Bash(git status)"], "user": ["Bash(git *)"]},
+    ],
+)
+def test_a_doubled_needless_rule_goes_in_one_pass(shop, files):
+    for scope, rules in files.items():
+        shop.write(scope, allow=rules)
+    assert len(shop.fix().removed) == sum(map(len, files.values()))
+    assert [shop.read(scope)["allow"] for scope in files] == [[]] * len(files)
+
+
+def test_picking_one_copy_of_a_needless_rule_leaves_the_other(shop):
+    shop.write(allow=["Bash(pwd)", "Bash(pwd)"])
+    shop.fix(lambda finding: finding.kind == "duplicate")
+    assert shop.read()["allow"] == ["Bash(pwd)"]
+
+
+@pytest.mark.parametrize("scopes", [("local", "local"), ("local", "project"), ("local", "user")])
+def test_a_copy_does_not_make_a_needed_rule_look_needless(shop, scopes):
+    for scope in scopes:
+        shop.write(scope, allow=["Bash(sort *)"] * scopes.count(scope))
+    assert shop.findings("needless")
+    shop.ran("sort --compress-program=gzip notes.txt")
+    assert shop.findings("needless") == []
+    assert not any("without a rule" in finding.fix for finding in shop.findings())
+
+
 @pytest.mark.parametrize("scope", ["local", "user"])
 @pytest.mark.parametrize("words", ["uv run pytest", "go test", "gh pr view"])
 def test_with_no_history_a_rule_is_fenced_and_stays(shop, scope, words):

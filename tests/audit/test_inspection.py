@@ -119,6 +119,15 @@ def test_the_uses_of_every_tools_rules(shop):
     assert rules[0].last_used == 3 * 86_400
 
 
+@pytest.mark.parametrize(
+    "opening", [{}, {"allow": ["Read(//srv/**)"]}, {"additionalDirectories": ["/srv"]}]
+)
+def test_a_command_uses_a_read_rule_whether_or_not_its_path_is_open(shop, opening):
+    shop.write(deny=["Read(//srv/keys/**)"], **opening)
+    shop.ran("cat /srv/keys/a")
+    assert {use.uses for use in shop.audit().rules} == {1}
+
+
 def test_the_first_three_findings_differ_in_cause(shop):
     shop.write(allow=["Bash(node *)", "Bash(bash *)", "Bash(rm *)", "Bash(sh *)", "Read(~/**)"])
     assert [f.rule.text for f in shop.findings()[:3]] == [
