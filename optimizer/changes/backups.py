@@ -73,6 +73,21 @@ def readable_backups() -> list[Backup]:
     return backups
 
 
+def leaving_no_empty_file(change: Change) -> Change:
+    """`change`, or a deletion if it leaves `{}` in a file that only permopt ever wrote."""
+    if not change or parse_settings(change.after or b"", change.path).data:
+        return change
+    path, content = os.path.realpath(change.path), change.before
+    # Going back in time, each change must have left what the next one found.
+    for earlier in (each for b in readable_backups() for each in b.changes if each.path == path):
+        if earlier.after != content:
+            break
+        if earlier.before is None:
+            return change._replace(after=None)
+        content = earlier.before
+    return change
+
+
 def save_backup(changes: Sequence[Change], description: str) -> Backup:
     """Record changes that are about to be made."""
     number = max(map(_number, backup_paths()), default=0) + 1

@@ -15,6 +15,7 @@ from optimizer.agents.installations import (
     installations,
     plan_extension,
 )
+from optimizer.changes.backups import leaving_no_empty_file
 from optimizer.changes.plan import Change, plan_hook
 from optimizer.cli.options import json_option, yes_option
 from optimizer.cli.reading import load_history
@@ -102,9 +103,8 @@ def uninstall(scope: str | None, agent: str, yes: bool) -> None:
     """Take the hook out. Other hooks are kept."""
     workspace = workspace_of(os.getcwd())
     paths = [p for each in _SCOPES if scope in (None, each) for p in _paths(agent, each, workspace)]
-    write(
-        [_plan(agent, path, None) for path in dict.fromkeys(paths)], f"removed {_NAMES[agent]}", yes
-    )
+    changes = [_plan(agent, path, None) for path in dict.fromkeys(paths)]
+    write(changes, f"removed {_NAMES[agent]}", yes)
 
 
 @hook.command(
@@ -148,7 +148,9 @@ def _launch(agent: str, scope: str, trust: str | None, guard: str | None) -> Lau
 def _plan(agent: str, path: str, launch: Launch | None) -> Change:
     if agent == "pi":
         return plan_extension(path, launch)
-    return plan_hook(path, [group_for(launch)] if launch else [])
+    if launch:
+        return plan_hook(path, [group_for(launch)])
+    return leaving_no_empty_file(plan_hook(path, []))
 
 
 def _paths(agent: str, scope: str, workspace: Workspace) -> list[str]:

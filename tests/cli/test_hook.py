@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from optimizer.agents.claude.hook_entry import Launch, launch_of
+from optimizer.changes import add_rule, commit, plan_edits
 from tests.hook.harness import hook_cli, new_project, put
 from tests.support import calls, run, write_history
 
@@ -51,6 +52,40 @@ def test_installing_again_changes_nothing_or_replaces_our_entry(user):
     assert theirs == THEIRS and launch_of(ours).options.guard == "critical"
     hook_cli("uninstall", "--yes")
     assert user.read_text() == original
+
+
+def test_uninstall_deletes_the_file_that_install_made_and_undo_restores_it(user):
+    hook_cli("install", "--yes")
+    hook_cli("install", "--guard", "critical", "--yes")
+    installed = user.read_text()
+    assert "+++ /dev/null" in hook_cli("uninstall", "--yes").stdout and not user.exists()
+    run("undo", "--yes")
+    assert user.read_text() == installed
+
+
+@pytest.mark.parametrize("earlier", [[], ["install"], ["install", "uninstall"]])
+def test_uninstall_keeps_an_empty_file_of_the_users(user, earlier):
+    for command in earlier:
+        hook_cli(command, "--yes")
+    put(user, "{}\n")
+    for command in ("uninstall", "install", "uninstall"):
+        hook_cli(command, "--yes")
+        assert user.exists()
+    assert user.read_text() == "{}\n"
+
+
+def test_uninstall_keeps_a_file_that_the_user_has_edited(user):
+    hook_cli("install", "--yes")
+    user.write_text(user.read_text().replace('"timeout": 10', '"timeout": 30'))
+    hook_cli("uninstall", "--yes")
+    assert hooks_in(user) == []
+
+
+def test_uninstall_keeps_the_rules_that_permopt_added_to_its_file(user):
+    hook_cli("install", "--yes")
+    commit([plan_edits(str(user), [add_rule("Bash(make lint)")])], "added")
+    hook_cli("uninstall", "--yes")
+    assert json.loads(user.read_text()) == {"permissions": {"allow": ["Bash(make lint)"]}}
 
 
 def test_a_hook_that_shares_our_group_is_kept(user):
@@ -150,7 +185,7 @@ def test_on_windows_the_project_hook_goes_to_the_start_folder(project, monkeypat
     local = project / "src/.claude/settings.local.json"
     assert hooks_in(local) and not (project / ".claude").exists() and status()[1]["ok"]
     hook_cli("uninstall", "--yes")
-    assert hooks_in(local) == []
+    assert not local.exists()
 
 
 def test_an_entry_of_the_first_release_works_and_status_says_how_to_upgrade_it(user):
