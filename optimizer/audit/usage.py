@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from optimizer.agents.claude.judge import judge
@@ -17,12 +18,11 @@ from optimizer.catalog import Grade
 from optimizer.engine.analysis import Analysis
 from optimizer.engine.project import Project
 from optimizer.history import Call
-from optimizer.rules import READING_TOOLS, SHELL_TOOLS, Decision, RuleIndex
+from optimizer.rules import READING_TOOLS, SHELL_TOOLS, Decision, Rule, RuleIndex
 from optimizer.workspace import Workspace
 
 _SECONDS_A_DAY = 86_400
 _RECORDED = (*SHELL_TOOLS, *READING_TOOLS, "WebFetch", "WebSearch", "Skill", "mcp__", "*")
-_NO_RULES = Permissions()
 
 
 class RuleUse(NamedTuple):
@@ -45,32 +45,22 @@ class Usage:
         self._project, self._calls = project, calls
         self._times: dict[WrittenRule, list[float]] = defaultdict(list)
         self._cleared: dict[WrittenRule, list[tuple[str, Workspace]]] = defaultdict(list)
+        self._copies: dict[tuple[str, ...], set[WrittenRule]] = defaultdict(set)
         self.past_calls: dict[WrittenRule, list[str]] = defaultdict(list)
         """The red commands that an allow rule lets run, and those that slip by another rule."""
         parsed = [(r, w) for w in project.permissions.rules if (r := parse_rule(w.text))]
-        self._commands = [written for rule, written in parsed if rule.tool == "Bash"]
-        self._index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
+        for rule, written in parsed:
+            if rule.tool == "Bash" and written.decision is Decision.ALLOW:
+                self._copies[rule.segments].add(written)
+        commands = [written for rule, written in parsed if rule.tool == "Bash"]
+        index = RuleIndex(rule for rule, _ in parsed if rule.tool == "Bash")
+        self._matching = cache(lambda text: [commands[n] for n in index.matching(text)])
         self._others = {w: Permissions([w]) for rule, w in parsed if rule.tool != "Bash"}
         self._has_read_rules = any(rule.tool == "Read" for rule, _ in parsed)
-        runs: dict[tuple[str, str, str, str, tuple[str, ...]], list[float]] = defaultdict(list)
-        for call in calls if parsed else ():
-            runs[call.tool, call.command, call.cwd, call.start, call.gone].append(call.time)
-        started = {
-            (start, gone): project.standing_in_for(gone, start)
-            if gone
-            else project.started_in(start)
-            for start, gone in {run[3:] for run in runs}
-        }
-        for (tool, target, cwd, start, gone), times in runs.items():
-            there = started[start, gone]
-            if tool in SHELL_TOOLS:
-                used = self._replay(Analysis(there, target, cwd), len(times))
-            else:
-                used = self._matching_call(tool, target, there.as_seen_from(cwd))
-            if tool == "Monitor":
-                used |= self._matching_call(tool, target, project.workspace)
-            for written in used:
-                self._times[written] += times
+        allowed = {rule.tool for rule, w in parsed if w.decision is Decision.ALLOW}
+        self._opens_paths = project.permissions.additional_directories or allowed & {"Read", "Edit"}
+        if parsed:
+            self._count_uses()
 
     def of(self, written: WrittenRule) -> RuleUse:
         """The uses of one rule."""
@@ -87,15 +77,33 @@ class Usage:
         fix = "Remove it only if you know that it is obsolete: the client deletes old sessions."
         return Issue(written, IssueKind.NOT_SEEN, Severity.NOTE, reason, fix)
 
-    def needs(self, written: WrittenRule) -> bool:
-        """Whether some call would prompt without the Bash allow rule `written`."""
-        if written not in self._cleared:
+    def needs(self, rule: Rule) -> bool:
+        """Whether some call would prompt without the Bash allow rule `rule` and its copies."""
+        copies, now = self._copies[rule.segments], self._project.permissions
+        cleared = [call for written in copies for call in self._cleared[written]]
+        if not cleared:
             return False
-        now = self._project.permissions
-        others = (rule for rule in now.rules if rule != written)
-        without = Permissions(others, now.additional_directories)
-        rulings = (judge(command, without, place) for command, place in self._cleared[written])
+        without = Permissions((w for w in now.rules if w not in copies), now.additional_directories)
+        rulings = (judge(command, without, place) for command, place in cleared)
         return any(ruling.decision is not Decision.ALLOW for ruling in rulings)
+
+    def _count_uses(self) -> None:
+        """Replay each distinct call once."""
+        runs: dict[tuple[str, str, str, str, tuple[str, ...]], list[float]] = defaultdict(list)
+        for call in self._calls:
+            runs[call.tool, call.command, call.cwd, call.start, call.gone].append(call.time)
+        project = self._project
+        started_in, standing_in_for = cache(project.started_in), cache(project.standing_in_for)
+        for (tool, target, cwd, start, gone), times in runs.items():
+            there = standing_in_for(gone, start) if gone else started_in(start)
+            if tool in SHELL_TOOLS:
+                used = self._replay(Analysis(there, target, cwd), len(times))
+            else:
+                used = self._matching_call(tool, target, there.as_seen_from(cwd))
+            if tool == "Monitor":
+                used |= self._matching_call(tool, target, project.workspace)
+            for written in used:
+                self._times[written] += times
 
     def _replay(self, analysis: Analysis, times: int) -> set[WrittenRule]:
         """Note what one command shows, and give the rules that match it or a path that it reads."""
@@ -104,18 +112,18 @@ class Usage:
         texts = (text for part in ruling.parts for text in (part.text, part.command.text))
         used = {rule for text in {command, *texts} for rule in self._matching(text)}
         deciding = {part.rule for part in ruling.parts if part.rule}
-        for path in judge(command, _NO_RULES, place).outside_paths if self._has_read_rules else ():
-            # A bare `Read` opens no path to a command.
-            used |= {w for w in self._matching_call("Read", path, place) if w.text != "Read"}
+        if self._has_read_rules:
+            # A ruling names only the outside paths that no setting has opened.
+            unopened = judge(command, Permissions(), place) if self._opens_paths else ruling
+            for path in unopened.outside_paths:
+                # A bare `Read` opens no path to a command.
+                used |= {w for w in self._matching_call("Read", path, place) if w.text != "Read"}
         if ruling.decision is Decision.ALLOW and ruling.rule:
             for written in deciding:
                 self._cleared[written].append((command, place))
             for written, text in self._faults(analysis).items():
                 self.past_calls[written] += [text] * times
         return used | deciding
-
-    def _matching(self, text: str) -> list[WrittenRule]:
-        return [self._commands[position] for position in self._index.matching(text)]
 
     def _matching_call(self, tool: str, target: str, place: Workspace) -> set[WrittenRule]:
         """The rules that match a call of another tool than Bash."""
