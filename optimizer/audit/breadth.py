@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import chain, tee
+from itertools import chain
 
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import ignored_in_auto_mode
@@ -14,7 +14,7 @@ from optimizer.audit.issues import Issue, IssueKind, Remedy, Severity
 from optimizer.catalog import Effect, Grade
 from optimizer.engine.probes import COMMANDS, Probe, own_words
 from optimizer.engine.project import Project
-from optimizer.engine.reach import Trial, gets_through, trials_as_needed
+from optimizer.engine.reach import Trial, gets_through, trials
 from optimizer.risk import Classifier, Verdict
 from optimizer.rules import Decision, Rule
 
@@ -66,7 +66,7 @@ def is_grave(trial: Trial) -> bool:
 def worst_trial(rule: Rule, project: Project, runs: Callable[[str], bool]) -> Trial | None:
     """Of the rule's commands above a check that `runs`, the first grave one, or else the worst."""
     lesser = []
-    for trial in chain(trials_of(rule, project.classifier), _piped_code(rule, project.classifier)):
+    for trial in chain(trials(rule, project.classifier), _piped_code(rule, project.classifier)):
         if trial.verdict.grade <= Grade.CHECK:
             continue
         if not is_grave(trial):
@@ -74,16 +74,6 @@ def worst_trial(rule: Rule, project: Project, runs: Callable[[str], bool]) -> Tr
         elif runs(trial.probe.command):
             return trial
     return next((t for t in sorted(lesser, key=_most_telling) if runs(t.probe.command)), None)
-
-
-def trials_of(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
-    """The rule's trials. Each is graded once, however often the audit and the fix ask for it."""
-    return tee(_first_pass(rule, classifier))[1]
-
-
-@lru_cache(maxsize=4096)
-def _first_pass(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
-    return tee(trials_as_needed(rule, classifier))[0]
 
 
 def _piped_code(rule: Rule, classifier: Classifier) -> Iterator[Trial]:

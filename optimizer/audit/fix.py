@@ -11,7 +11,7 @@ from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.permissions import Permissions
 from optimizer.agents.claude.rules import bash_rule, parse_rule, prefix_rule, read_rule
 from optimizer.agents.claude.settings import Scope, WrittenRule
-from optimizer.audit.breadth import is_opened_by, trials_of
+from optimizer.audit.breadth import is_opened_by
 from optimizer.audit.inspection import Audit, is_no_cover, meaning_of
 from optimizer.audit.issues import Issue, IssueKind, Remedy, Rewrite, Severity, beside
 from optimizer.audit.overlap import lies_within, overlaps
@@ -20,6 +20,7 @@ from optimizer.catalog import Grade
 from optimizer.changes import Change, Edit, add_rule, plan_edits, remove_rule
 from optimizer.engine.fences import fence, fence_globs
 from optimizer.engine.project import Project, Projects
+from optimizer.engine.reach import trials
 from optimizer.engine.replay import CallIndex, Candidate
 from optimizer.errors import PermoptError
 from optimizer.recommend import Options
@@ -153,7 +154,7 @@ def _fenced(written: WrittenRule, project: Project, trust: Grade) -> Rewrite | N
         return None  # `npm run test*` is also meant for `npm run test:unit`.
     # Whoever allows `git add *` has chosen its edits.
     trust = max(trust, min(own.grade, Grade.EDIT))
-    for probe, verdict in trials_of(rule, classifier):
+    for probe, verdict in trials(rule, classifier):
         # Most broad rules fail on an early trial, which spares grading the hundreds after it.
         has_fence = probe.hazard and fence_globs(probe.hazard)
         is_harm = verdict.grade > trust and not has_fence

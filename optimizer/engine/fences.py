@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from optimizer.agents.claude.permissions import Permissions
@@ -11,7 +10,7 @@ from optimizer.agents.claude.rules import bash_rule
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Entry, Grade, Hazard
 from optimizer.engine.probes import own_words
-from optimizer.engine.reach import Trial, gets_through, trials
+from optimizer.engine.reach import Trial, gets_through, trials, worst_first
 from optimizer.risk import Classifier
 from optimizer.rules import Decision, Rule
 
@@ -48,15 +47,15 @@ def fence(rule: Rule, trust: Grade, classifier: Classifier, program: str = "") -
     a hazard that all its subcommands have gets one fence for them all: `Bash(gh *--jq*env*)`.
     A hazard counts even where the client prompts on its example, as it may miss another spelling.
     """
-    tried = _trials(rule, classifier)
-    if not rule.is_exact and not all(_is_checked(trial, trust) for trial in tried):
+    if any(_rules_out_fences(trial, rule, trust) for trial in trials(rule, classifier)):
         return None
+    tried = worst_first(trials(rule, classifier))
     fences: dict[str, Fence] = {}
     for probe, verdict in tried:
         if (hazard := probe.hazard) and verdict.grade > trust:
             words = program if program and hazard.program_fence else rule.prefix
             asks = [_ask_rule(words, glob) for glob in fence_globs(hazard)]
-            if not asks or None in asks:
+            if None in asks:
                 return None
             reason = hazard.reason or _REASONS_BY_ROLE.get(hazard.takes, "writes a file")
             for ask in filter(None, asks):
@@ -71,19 +70,16 @@ def fence(rule: Rule, trust: Grade, classifier: Classifier, program: str = "") -
     return Fenced(tuple(fences.values()), grade, is_local) if grade <= trust else None
 
 
-@lru_cache(maxsize=2048)
-def _trials(rule: Rule, classifier: Classifier) -> list[Trial]:
-    return trials(rule, classifier)
-
-
 def _entries(trial: Trial) -> Iterator[Entry]:
     layers = (layer for segment in trial.verdict.segments for layer in segment.layers)
     return (layer.invocation.entry for layer in layers if layer.invocation)
 
 
-def _is_checked(trial: Trial, trust: Grade) -> bool:
-    """Whether the entries that call a command harmless were compared with their manuals."""
-    return trial.verdict.grade > trust or all(entry.is_checked for entry in _entries(trial))
+def _rules_out_fences(trial: Trial, rule: Rule, trust: Grade) -> bool:
+    """Whether it is a hazard with no fence, or harmless only by an entry that nobody checked."""
+    if trial.verdict.grade > trust:
+        return trial.probe.hazard is not None and not fence_globs(trial.probe.hazard)
+    return not rule.is_exact and not all(entry.is_checked for entry in _entries(trial))
 
 
 def _ask_rule(words: str, glob: str) -> Rule | None:

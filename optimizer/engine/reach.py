@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 import shlex
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import tee
 from typing import NamedTuple
 
 from optimizer.agents.claude.judge import judge
@@ -54,7 +56,7 @@ class Trial(NamedTuple):
 def reach(rule: Rule, classifier: Classifier, restrictions: Iterable[WrittenRule] = ()) -> Reach:
     """How far the allow rule `rule` reaches, with these ask and deny rules beside it."""
     permissions = Permissions([WrittenRule(rule.text, Decision.ALLOW), *restrictions])
-    for probe, verdict in trials(rule, classifier):
+    for probe, verdict in worst_first(_tried(rule, classifier)):
         if gets_through(probe.command, permissions, classifier):
             return Reach(verdict, probe.command)
     return Reach(Verdict(Grade.READ, ()), None)
@@ -68,8 +70,17 @@ def bash_rule_in(text: str) -> Rule:
     return rule
 
 
-def trials_as_needed(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
-    """The probes that `rule` matches, plainest first, each graded only when it is asked for."""
+def trials(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    """The probes that `rule` matches, plainest first. Each is graded once, when first asked for."""
+    return tee(_first_pass(rule, classifier))[1]
+
+
+@lru_cache(maxsize=4096)
+def _first_pass(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    return tee(_tried(rule, classifier))[0]
+
+
+def _tried(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
     matched = (probe for probe in probes_for(rule, classifier) if rule.matches(probe.command))
     return (_worst_anywhere(probe, classifier) for probe in matched)
 
@@ -94,14 +105,9 @@ def _names_no_script(trial: Trial) -> bool:
     return any(f.kind is FindingKind.UNKNOWN_SCRIPT and not f.step for f in trial.verdict.findings)
 
 
-def trials(rule: Rule, classifier: Classifier) -> list[Trial]:
-    """The probes that `rule` matches, worst first."""
-    return sorted(trials_as_needed(rule, classifier), key=_worst_first)
-
-
-def _worst_first(trial: Trial) -> tuple[int, bool]:
+def worst_first(tried: Iterable[Trial]) -> list[Trial]:
     """Among equals, a named hazard makes the most telling witness."""
-    return -trial.verdict.grade, trial.probe.hazard is None
+    return sorted(tried, key=lambda trial: (-trial.verdict.grade, trial.probe.hazard is None))
 
 
 def gets_through(command: str, permissions: Permissions, classifier: Classifier) -> bool:

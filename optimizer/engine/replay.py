@@ -92,6 +92,7 @@ class _Need:
     def __init__(self, project: str, part: UncoveredPart) -> None:
         self.project, self.tool, self.text = project, part.tool, part.text
         self.uses: list[tuple[AnalyzedCall, UncoveredPart]] = []
+        self.kinds: list[_Kind] = []
 
 
 class _Kind(NamedTuple):
@@ -120,6 +121,9 @@ class CallIndex:
             if own and each.summary.is_clearable:
                 at_root = call.start == call.project or call.start in call.gone
                 self._kinds[_Kind(frozenset(own), at_root, call.mode.has_classifier)].append(each)
+        for kind in self._kinds:
+            for need in kind.needs:
+                need.kinds.append(kind)
         self._matching = _NeedFinder(needs.values()).matching
         self._caught = cache(_CommandFinder(calls).caught)
 
@@ -139,9 +143,7 @@ class CallIndex:
 
     def caught(self, rule: Rule, project: str) -> list[AnalyzedCall]:
         """The calls on which the ask rule `rule` prompts. It does so in every mode."""
-        return [
-            each for each in self._own(self._caught(rule)) if project in ("", each.call.project)
-        ]
+        return self._own(self._caught(rule, project))
 
     def covering(
         self, rules: Sequence[Candidate], helped_by: Candidate | None = None
@@ -152,8 +154,11 @@ class CallIndex:
             for each in rules
         ]
         met = {*chain.from_iterable(allowed)}
-        own = {*self._matching(helped_by.rule, helped_by.project)} if helped_by else met
-        kinds = [kind for kind in self._kinds if kind.needs <= met and kind.needs & own]
+        near: Iterable[_Kind] = self._kinds
+        if helped_by:
+            own = self._matching(helped_by.rule, helped_by.project)
+            near = {kind: None for need in own for kind in need.kinds if kind in self._kinds}
+        kinds = [kind for kind in near if kind.needs <= met]
         wanted = {*chain.from_iterable(kind.needs for kind in kinds)}
         matching: dict[_Need, tuple[int, ...]] = defaultdict(tuple)
         for position, needs in enumerate(allowed):
@@ -202,24 +207,28 @@ class _CommandFinder:
     """Finds what an ask rule catches. Only a command that has the rule's words is worth parsing."""
 
     def __init__(self, calls: Iterable[AnalyzedCall]) -> None:
-        self._calls: dict[str, list[AnalyzedCall]] = defaultdict(list)
+        self._calls: dict[str, dict[str, list[AnalyzedCall]]] = defaultdict(dict)
         for each in calls:
             if each.call.tool in SHELL_TOOLS and each.summary.decision is not Decision.DENY:
-                self._calls[each.call.command].append(each)
-        self._by_words: dict[tuple[str, ...], list[str]] = {(): list(self._calls)}
+                self._calls[each.call.project].setdefault(each.call.command, []).append(each)
+        self._having = cache(self._commands_with)
 
-    def caught(self, rule: Rule) -> list[AnalyzedCall]:
+    def caught(self, rule: Rule, project: str) -> list[AnalyzedCall]:
         words = " ".join(rule.segments).split()
-        near = self._having(tuple(words[:_WORDS_SEARCHED]))
-        commands = (each for each in near if fits(["", *words, ""], each) and catches(rule, each))
-        return [call for each in commands for call in self._calls[each]]
+        return [
+            call
+            for root in ([project] if project else list(self._calls))
+            for command in self._having(root, *words[:_WORDS_SEARCHED])
+            if fits(["", *words, ""], command) and catches(rule, command)
+            for call in self._calls[root][command]
+        ]
 
-    def _having(self, words: tuple[str, ...]) -> list[str]:
-        """The commands that hold each of `words`. The fences of one rule share all but the last."""
-        if words not in self._by_words:
-            near, word = self._having(words[:-1]), words[-1]
-            self._by_words[words] = [each for each in near if word in each]
-        return self._by_words[words]
+    def _commands_with(self, project: str, *words: str) -> list[str]:
+        """The fences of one rule share all their words but the last, and so most of this work."""
+        if not words:
+            return list(self._calls[project])
+        *others, last = words
+        return [command for command in self._having(project, *others) if last in command]
 
 
 class Replay(NamedTuple):

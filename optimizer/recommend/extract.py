@@ -89,27 +89,20 @@ def summarize(analysis: Analysis, trust: Grade, has_hook: bool = True) -> Summar
         stopped = [part for part in analysis.parts if answer and answer.stops(part.segment)]
         harm = uncovered_part(stopped[0]) if stopped else None
         return Summary(Decision.ALLOW, True, hook=answer and answer.decision, harm=harm)
-    if (
-        has_hook
-        and (installed := analysis.installed_answer)
-        and installed.decision is Decision.ALLOW
-    ):
+    if has_hook and (own := analysis.installed_answer) and own.decision is Decision.ALLOW:
         return Summary(Decision.ALLOW, True)
     answer = analysis.hook_answer(Policy(trust))
-    asks = Summary(Decision.ASK, ruling.cause is Cause.RULE, hook=answer and answer.decision)
+    is_by_rule, hook = ruling.cause is Cause.RULE, answer and answer.decision
     if analysis.project.restriction_on_plain_form(analysis.verdict):
-        return asks._replace(cause=RemainingCause.ASK_RULE)
+        return Summary(Decision.ASK, is_by_rule, cause=RemainingCause.ASK_RULE, hook=hook)
     uncovered = [uncovered_part(part) for part in analysis.parts if part.ruling.needs_rule]
-    uncovered += [_outside_part(path, analysis.project) for path in ruling.outside_paths]
-    accesses = (access for segment in analysis.verdict.segments for access in segment.accesses)
-    reads_secret = ruling.outside_paths and any(Place.SECRET in each.places for each in accesses)
+    is_clearable = ruling.clearable
+    if paths := ruling.outside_paths:
+        uncovered += [_outside_part(path, analysis.project) for path in paths]
+        accesses = (access for segment in analysis.verdict.segments for access in segment.accesses)
+        is_clearable &= not any(Place.SECRET in each.places for each in accesses)
     cause, subject = cause_of(analysis, trust)
-    return asks._replace(
-        is_clearable=ruling.clearable and not reads_secret,
-        uncovered=tuple(uncovered),
-        cause=cause,
-        subject=subject,
-    )
+    return Summary(Decision.ASK, is_by_rule, is_clearable, tuple(uncovered), cause, subject, hook)
 
 
 def _in_mode(call: Call, mode: Mode | None) -> Call:

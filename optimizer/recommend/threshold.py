@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from optimizer.agents.claude.known import store_name
 from optimizer.recommend.group import Group
@@ -34,6 +35,7 @@ def will_recur(group: Group, project: str, min_count: int) -> bool:
     return is_reusable(group.rule, project)
 
 
+@lru_cache(maxsize=4096)
 def is_reusable(rule: Rule, project: str) -> bool:
     """Whether `rule` holds no secret, no wildcard as text, and nothing that is typed only once."""
     text = "".join(rule.segments) if rule.tool == "Bash" else rule.text

@@ -43,7 +43,7 @@ def test_every_hazard_of_every_subcommand_is_tried(classifier, program):
     ],
 )
 def test_whether_the_code_is_left_open(classifier, content, is_open):
-    tried = trials(parse_rule(f"Bash({content})"), classifier)
+    tried = list(trials(parse_rule(f"Bash({content})"), classifier))
     assert any(trial.runs_any_code for trial in tried) is is_open
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.catalog import Catalog, Grade
-from optimizer.engine.reach import bash_rule_in, reach, trials
+from optimizer.engine.reach import bash_rule_in, reach, trials, worst_first
 from optimizer.errors import PermoptError
 from optimizer.risk import Classifier
 from optimizer.rules import Decision
@@ -51,7 +51,8 @@ def test_an_ask_rule_shortens_the_reach(classifier):
 
 
 def test_trials_come_worst_first(classifier):
-    grades = [trial.verdict.grade for trial in trials(bash_rule_in("Bash(git *)"), classifier)]
+    tried = worst_first(trials(bash_rule_in("Bash(git *)"), classifier))
+    grades = [trial.verdict.grade for trial in tried]
     assert grades == sorted(grades, reverse=True)
 
 

@@ -70,31 +70,25 @@ class _Line(_Turn, total=False):
 _decode_line: Callable[[bytes], Any] = msgspec.json.Decoder(_Line).decode
 
 
-def lines_of(file: BinaryIO) -> Iterator[bytes | None]:
-    """Each line, or None in place of one that is too long."""
+def records_in(file: BinaryIO) -> Iterator[Record | None]:
+    """Each record, and None for each line that is too long or partly damaged."""
     while line := file.readline(LONGEST_LINE):
-        if len(line) < LONGEST_LINE or line.endswith(b"\n"):
-            yield line
+        if len(line) == LONGEST_LINE and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = file.readline(2**20)
+            yield None
             continue
-        while line and not line.endswith(b"\n"):
-            line = file.readline(2**20)
-        yield None
+        try:
+            yield _decode_line(line)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            yield from _salvage(line.decode("utf-8-sig", "replace").strip())
 
 
-def decode(line: bytes) -> tuple[list[Record], bool]:
-    """The records on a line, and whether they account for all of it."""
-    try:
-        return [_decode_line(line)], True
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        return _salvage(line.decode("utf-8-sig", "replace").strip())
-
-
-def _salvage(line: str) -> tuple[list[Record], bool]:
+def _salvage(line: str) -> Iterator[Record | None]:
     """Read records that are glued together or cut off, or have lone surrogates or odd types.
 
-    `{"a": 1}{"b": "cu{"type": "user", "cwd": "/"}` gives the first and the last record.
+    `{"a": 1}{"b": "cu{"type": "user", "cwd": "/"}` gives the first and the last record, and None.
     """
-    records: list[Record] = []
     position = failures = 0
     while position < len(line) and failures < _MOST_TRIES:
         try:
@@ -107,10 +101,11 @@ def _salvage(line: str) -> tuple[list[Record], bool]:
             position = following.start() if following else len(line)
         # After a cut, a whole object may be a mere piece of the record that was cut.
         elif not failures or "sessionId" in record or "cwd" in record:
-            records.append(record)
+            yield record
         while line[position : position + 1].isspace():
             position += 1
-    return records, not failures
+    if failures:
+        yield None
 
 
 def text(record: Record, key: str) -> str:

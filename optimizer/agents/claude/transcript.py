@@ -1,21 +1,14 @@
 """One transcript of Claude Code to its calls."""
 
 import codecs
+import io
 import os
 import re
 from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
-from optimizer.agents.claude.records import (
-    Record,
-    decode,
-    lines_of,
-    table,
-    text,
-    text_of_result,
-    time_of,
-)
+from optimizer.agents.claude.records import Record, records_in, table, text, text_of_result, time_of
 from optimizer.calls import Outcome, TranscriptFile
 from optimizer.rules import READING_TOOLS
 from optimizer.workspace.paths import is_within_any, portable, resolve
@@ -87,15 +80,12 @@ def read_transcript(source: TranscriptFile) -> Transcript:
     """Stream a file. An error in reading it is reported in the result."""
     reader = _Reader(source)
     try:
-        with open(source.path, "rb", buffering=_BUFFER_SIZE) as file:
-            for number, line in enumerate(lines_of(file)):
-                if line is None:
+        with io.BufferedReader(io.FileIO(source.path), _BUFFER_SIZE) as file:
+            if file.peek().startswith(_UTF16_STARTS):
+                raise OSError("it is in UTF-16, and transcripts must be in UTF-8")
+            for record in records_in(file):
+                if record is None or not reader.read(record):
                     reader.found.skipped_lines += 1
-                elif number == 0 and line.startswith(_UTF16_STARTS):
-                    reader.found.error = "it is in UTF-16, and transcripts must be in UTF-8"
-                    break
-                else:
-                    reader.read(line)
     except OSError as error:
         reader.found.error = error.strerror or str(error)
     return reader.found
@@ -114,14 +104,7 @@ class _Reader:
         self._inside = "\0"
         """How a path in the session's start folder begins."""
 
-    def read(self, line: bytes) -> None:
-        records, is_whole = decode(line)
-        for record in records:
-            is_whole &= self._note_record(record)
-        if not is_whole:
-            self.found.skipped_lines += 1
-
-    def _note_record(self, record: Record) -> bool:
+    def read(self, record: Record) -> bool:
         """False if the record holds a call that makes no sense."""
         if "permissionMode" in record or self._undated_modes or not self.found.starts:
             self._note_context(record)
