@@ -131,11 +131,11 @@ class Explainer:
             return self._command(target, mode)._replace(command=command)
         if tool in READING_TOOLS:
             target = resolve(target, self._cwd, self.project.workspace.home)
-        project, trust = self.project, self._options.trust
+        project = self.project
         ruling = judge_tool(
             tool, target, project.permissions, project.as_seen_from(self._cwd), mode
         )
-        summary = summarize_tool(tool, target, project, self._cwd, mode, trust)
+        summary = summarize_tool(ruling, tool, target, project, self._cwd)
         helps = tuple(
             Candidate(rule, self._root, Scope.LOCAL, each.grade, each.reason)
             for each in (summary.uncovered if summary.is_clearable else ())
@@ -213,9 +213,8 @@ class Explainer:
 
     def _why_no_rule(self, part: UncoveredPart) -> str:
         if part.tool == "Read":
-            return (
-                "No Bash rule lifts this. A folder that you trust can go in additionalDirectories."
-            )
+            advice = " A folder that you trust can go in additionalDirectories."
+            return "No Bash rule lifts this." + advice * (not part.text.startswith("/dev/"))
         if part.grade.tier == "red":
             return f"No safe rule: it is {part.grade}, and red is never offered."
         if part.grade > self._options.trust:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from functools import partial
-from typing import TextIO
+from typing import BinaryIO
 
 import click
 
 from optimizer.catalog import Catalog, Grade
 from optimizer.cli.batch import run_batch, text_in
 from optimizer.cli.options import command_from, json_option
+from optimizer.errors import PermoptError, is_utf16
 from optimizer.report.as_json import Json, assessment_json, masked, print_json, verdict_json
 from optimizer.risk import Classifier, Segment, Verdict
 from optimizer.risk.assessment import Actor, assess
@@ -29,11 +30,7 @@ Examples:
 
 @click.command(epilog=_EXAMPLES)
 @click.argument("words", metavar="[COMMAND]", nargs=-1)
-@click.option(
-    "--script",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
-    help="Grade a file; - is stdin.",
-)
+@click.option("--script", type=click.File("rb"), help="Grade a file; - is stdin.")
 @click.option(
     "--mode", type=click.Choice(["agent", "human"]), help="Who would run it (for a script: agent)."
 )
@@ -42,7 +39,7 @@ Examples:
 @json_option
 def classify(
     words: tuple[str, ...],
-    script: TextIO | None,
+    script: BinaryIO | None,
     mode: Actor | None,
     rule: str | None,
     batch: bool,
@@ -64,7 +61,7 @@ def classify(
         verdict, witness = _reach(rule, classifier)
         data = verdict_json(verdict) | {"rule": rule, "witness": witness}
     else:
-        text = script.read(MAX_LENGTH + 1) if script else command_from(words)
+        text = _text_of(script) if script else command_from(words)
         if text.startswith("Bash("):
             click.echo("This is graded as a command. To grade a rule, use --rule.", err=True)
         verdict = _masked(classifier.classify(text), text)
@@ -82,6 +79,13 @@ def classify(
         else:
             print_verdict(verdict)
     raise SystemExit(int(verdict.grade >= Grade.DESTRUCTIVE))
+
+
+def _text_of(script: BinaryIO) -> str:
+    content = script.read(4 * MAX_LENGTH + 4)  # A character takes up to four bytes.
+    if is_utf16(content):
+        raise PermoptError("The script is in UTF-16, which no shell runs. Save it as UTF-8.")
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")[: MAX_LENGTH + 1]
 
 
 def _answer(classifier: Classifier, row: Json) -> tuple[Json, bool]:

@@ -18,9 +18,9 @@ from optimizer.agents.claude.rules import ignored_in_auto_mode
 from optimizer.agents.claude.settings import Scope, WrittenRule, settings_path
 from optimizer.calls import Call
 from optimizer.catalog import Grade
-from optimizer.engine.analysis import AnalyzedCall, UncoveredPart
+from optimizer.engine.analysis import Analysis, AnalyzedCall, UncoveredPart
 from optimizer.engine.fences import Fence
-from optimizer.engine.project import Projects, moved
+from optimizer.engine.project import Projects
 from optimizer.gate.options import Policy
 from optimizer.rules import SHELL_TOOLS, Decision, Mode, Rule, single_spaced
 from optimizer.wildcards import fits
@@ -319,11 +319,8 @@ def guard_record(calls: Iterable[Call], policy: Policy) -> GuardRecord:
     causes: dict[str, tuple[int, Decision, str]] = {}
     decisions: Counter[Decision] = Counter()
     for (root, start, gone, cwd, command), times in runs.items():
-        project = projects.get(root, start, gone)
-        verdict = project.classifier.classify(
-            moved(command, gone, root), cwd=moved(cwd, gone, root)
-        )
-        if (answer := project.gate.decide(command, verdict, guard, Mode.DEFAULT)) and answer.harm:
+        answer = Analysis(projects.get(root, start, gone), command, cwd).hook_answer(guard)
+        if answer and answer.harm:
             segment, finding = answer.harm
             earlier = causes[finding.id][0] if finding.id in causes else 0
             causes[finding.id] = earlier + times, answer.decision, segment.text

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from optimizer.agents.claude.judge import Cause
+from optimizer.agents.claude.judge import Cause, Ruling
 from optimizer.agents.claude.tools import judge_tool
 from optimizer.calls import Call
 from optimizer.catalog import Grade
@@ -30,8 +30,9 @@ from optimizer.rules import READING_TOOLS, Decision, Mode
 from optimizer.workspace.paths import is_within
 from optimizer.workspace.places import Place, places_of
 
-CALLS_PER_PROCESS = 250
-_SHARE = 64
+CALLS_PER_PROCESS = 300
+SHARE = 64
+_NEVER_PROMPTING = (Mode.BYPASS, Mode.DONT_ASK)
 _BY_VALUE = (FindingKind.VALUE, FindingKind.COMPUTED)
 _EFFECTS = {
     "WebFetch": "fetches pages from that site",
@@ -43,9 +44,8 @@ _EFFECTS = {
 class _Question(NamedTuple):
     """All that the analysis of a call depends on."""
 
-    project: str
-    start: str
-    gone: tuple[str, ...]
+    place: tuple[str, str, tuple[str, ...]]
+    """The project, the folder in which the session started, and the checkouts that are gone."""
     tool: str
     command: str
     cwd: str
@@ -60,19 +60,17 @@ def extract(
 ) -> list[AnalyzedCall]:
     """Analyze each distinct call once, on all cores where that pays."""
     calls = [_in_mode(call, options.mode) for call in calls]
-    questions = [
-        _Question(c.project, c.start, c.gone, c.tool, c.command, c.cwd, c.mode) for c in calls
-    ]
+    questions = list(map(_question_of, calls))
     # In sorted order a worker gets like commands of one project, whose parts it has just graded.
     distinct = sorted(set(questions))
     answer = partial(_answer_all, projects, options.trust)
     summaries: dict[_Question, Summary] = {}
-    with in_parallel(answer, distinct, _SHARE, len(distinct) // CALLS_PER_PROCESS) as found:
+    with in_parallel(answer, distinct, SHARE, len(distinct) // CALLS_PER_PROCESS) as found:
         for question, summary in zip(distinct, found, strict=True):
             summaries[question] = summary
-            if on_progress and len(summaries) % _SHARE == 0:
+            if on_progress and len(summaries) % SHARE == 0:
                 on_progress(len(summaries), len(distinct))
-    for place in dict.fromkeys(question[:3] for question in distinct):
+    for place in dict.fromkeys(question.place for question in distinct):
         projects.get(*place)  # Workers open copies, and callers look at `projects.opened`.
     return [_analyzed(call, summaries[key]) for call, key in zip(calls, questions, strict=True)]
 
@@ -110,34 +108,37 @@ def _in_mode(call: Call, mode: Mode | None) -> Call:
     return call if mode in (None, call.mode) else call._replace(mode=Mode(mode), prompted=None)
 
 
+def _question_of(call: Call) -> _Question:
+    # Two modes never prompt, so the question is what the default mode would do.
+    mode = Mode.DEFAULT if call.mode in _NEVER_PROMPTING else call.mode
+    return _Question((call.project, call.start, call.gone), call.tool, call.command, call.cwd, mode)
+
+
 def _answer_all(projects: Projects, trust: Grade, questions: Sequence[_Question]) -> list[Summary]:
-    summaries: dict[_Question, Summary] = {}
-    analyses: dict[_Question, Analysis] = {}
-    for each in questions:
-        project = projects.get(each.project, each.start, each.gone)
-        # These two modes never prompt, so the question is what the default mode would do.
-        mode = Mode.DEFAULT if each.mode in (Mode.BYPASS, Mode.DONT_ASK) else each.mode
-        if each.tool == "Bash":
-            analyses[each] = Analysis(project, each.command, each.cwd, mode)
-        else:
-            summaries[each] = summarize_tool(
-                each.tool, each.command, project, each.cwd, mode, trust
-            )
+    analyses = {each: _analysis(each, projects) for each in questions if each.tool == "Bash"}
     work_out(analyses.values())
-    summaries |= {each: summarize(analysis, trust) for each, analysis in analyses.items()}
-    return [summaries[each] for each in questions]
+    return [
+        summarize(analyses[each], trust) if each in analyses else _of_tool(each, projects, trust)
+        for each in questions
+    ]
 
 
-def summarize_tool(
-    tool: str, target: str, project: Project, cwd: str, mode: Mode, trust: Grade
-) -> Summary:
-    """What the pipeline needs to know of a call of another tool than Bash."""
-    workspace = project.as_seen_from(cwd)
-    ruling = judge_tool(tool, target, project.permissions, workspace, mode)
+def _analysis(question: _Question, projects: Projects) -> Analysis:
+    return Analysis(projects.get(*question.place), question.command, question.cwd, question.mode)
+
+
+def _of_tool(question: _Question, projects: Projects, trust: Grade) -> Summary:
+    place, tool, target, cwd, mode = question
+    project = projects.get(*place)
+    ruling = judge_tool(tool, target, project.permissions, project.as_seen_from(cwd), mode)
     if tool == "Monitor" and ruling.decision is Decision.ASK and ruling.cause is not Cause.RULE:
         # Bash rules govern its command, but the hook is only asked about Bash.
-        analysis = Analysis(project, target, cwd, mode)
-        return summarize(analysis, trust, has_hook=False)._replace(hook=None)
+        return summarize(_analysis(question, projects), trust, has_hook=False)._replace(hook=None)
+    return summarize_tool(ruling, tool, target, project, cwd)
+
+
+def summarize_tool(ruling: Ruling, tool: str, target: str, project: Project, cwd: str) -> Summary:
+    """What the pipeline needs to know of a call of another tool than Bash."""
     if ruling.cause not in (Cause.NO_RULE, Cause.OUTSIDE_PATH):
         return Summary(ruling.decision, ruling.rule is not None, cause=RemainingCause.ASK_RULE)
     asks = Summary(Decision.ASK, is_clearable=True)
@@ -147,7 +148,7 @@ def summarize_tool(
         return asks._replace(uncovered=(part,), cause=RemainingCause.OTHER_TOOL)
     part = _outside_part(target, project)
     return asks._replace(
-        is_clearable=Place.SECRET not in places_of(target, workspace),
+        is_clearable=Place.SECRET not in places_of(target, project.as_seen_from(cwd)),
         uncovered=(part,),
         cause=RemainingCause.OUTSIDE_PATH,
         subject=folder_to_open(part.text, project.workspace.root),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import shlex
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from rich.console import Console
@@ -119,11 +120,14 @@ _FROM_MOST_TO_LEAST = (
 def print_report(found: Recommendation, view: View) -> None:
     """Print the report. When rules are about to be applied, only they are shown."""
     out = console()
-    is_whole = view.show_all or view.is_applying
-    # Laying a table out is slow, so skip to the least detail where no more than that can fit.
+    names = project_names(row.candidate for row in (*found.rules, *found.optional))
+    opening = [line for text in _opening(found, view) for line in wrapped(text, out)]
+    # Laying a table out is slow, so each form is made once, and none that cannot fit.
+    green = cache(partial(green_table, found.rules, names, out))
+    others = cache(partial(_other_tables, found, view, names, out))
     details = _FROM_MOST_TO_LEAST[-1:] if len(found.rules) > _MOST_RULES else _FROM_MOST_TO_LEAST
-    for detail in (_Detail(),) if is_whole else details:
-        lines = _before_snippet(found, view, detail, out)
+    for detail in (_Detail(),) if view.show_all or view.is_applying else details:
+        lines = [*opening, *green(detail.examples, detail.fences), *others(detail.rows)]
         if len(lines) < _MOST_LINES:
             break
     out.print(Text("\n").join(lines), soft_wrap=True)
@@ -156,16 +160,15 @@ def remedy_of(remaining: Remaining) -> str:
     return remedy if remedy.startswith("permopt") else f"{hook} {remedy}".strip()
 
 
-def _before_snippet(found: Recommendation, view: View, detail: _Detail, out: Console) -> list[Text]:
-    names = project_names(row.candidate for row in (*found.rules, *found.optional))
-    lines = [line for text in _opening(found, view) for line in wrapped(text, out)]
-    lines += green_table(found.rules, names, out, detail.examples, detail.fences)
+def _other_tables(
+    found: Recommendation, view: View, names: dict[str, str], out: Console, rows: int | None
+) -> list[Text]:
     if view.is_applying:
         picked = [row for row in found.optional if row.is_picked]
-        return lines + optional_tables(picked, names, out, None)
-    lines += optional_tables(found.optional, names, out, detail.rows)
-    lines += red_table(found.withheld, out, detail.rows and min(detail.rows, 3))
-    return lines + _remaining_table(found, out, detail.rows and detail.rows + 1)
+        return optional_tables(picked, names, out, None)
+    lines = optional_tables(found.optional, names, out, rows)
+    lines += red_table(found.withheld, out, rows and min(rows, 3))
+    return lines + _remaining_table(found, out, rows and rows + 1)
 
 
 def _opening(found: Recommendation, view: View) -> Iterator[Text]:
@@ -217,7 +220,7 @@ def _for_unattended(found: Recommendation, view: View) -> Iterator[Text]:
     yield Text(f"You mostly work in {modes} mode, which rarely prompts. What helps there:", "bold")
     stopped = count(hook.asked + hook.refused, "destructive call")
     steps = {
-        "permopt hook install": f"a guard, which would have stopped {stopped}",
+        "permopt hook install": f"a guard; it would have stopped {stopped}",
         "permopt audit": "checks that your deny rules hold",
         f"{view.base_command} --mode default": "the rules that would let you leave that mode",
     }

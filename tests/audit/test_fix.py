@@ -29,10 +29,10 @@ def test_a_broad_rule_gives_way_to_those_that_the_history_needs(shop):
 
 
 def test_a_fix_survives_workers_that_do_not_fork(shop, monkeypatch):
-    def through_pickle(function, items, workers):
-        return nullcontext(map(pickle.loads(pickle.dumps(function)), items))
+    def through_pickle(work, items, *_):
+        return nullcontext(pickle.loads(pickle.dumps(work))(items))
 
-    monkeypatch.setattr("optimizer.recommend.extract.in_workers", through_pickle)
+    monkeypatch.setattr("optimizer.recommend.extract.in_parallel", through_pickle)
     shop.write(allow=["Bash(npm *)"])
     shop.ran("npm publish", times=2)
     assert shop.fix().cost == 2

@@ -82,3 +82,9 @@ def test_bad_usage_exits_with_2(arguments):
 
 def test_a_rule_given_as_a_command_points_to_the_option():
     assert "--rule" in run("classify", "Bash(node *)").stderr
+
+
+def test_a_script_in_utf16_is_refused_by_name(tmp_path):
+    (tmp_path / "a.sh").write_text("rm -rf /\n", encoding="utf-16")
+    result = run("classify", "--script", tmp_path / "a.sh")
+    assert (result.exit_code, "UTF-16" in result.stderr) == (2, True)

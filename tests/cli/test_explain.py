@@ -193,3 +193,10 @@ def test_calls_of_other_tools_are_explained(home, shop, call, decision, helps):
     assert found["decision"] == decision
     assert [(each["rule"], each["tier"]) for each in found["would_help"]] == helps
     assert run("explain", call).exit_code == 0
+
+
+@pytest.mark.posix("paths in commands")
+def test_no_folder_is_suggested_for_a_device(shop):
+    paths = ("/dev/null", "/etc/hosts")
+    advice = {path: explained(f"cat {path}")["parts"][0]["why_no_rule"] for path in paths}
+    assert ["additionalDirectories" in each for each in advice.values()] == [False, True]

@@ -233,7 +233,7 @@ from optimizer.cli import main
 import {reader.__name__} as reader, {extract.__name__} as extract
 multiprocessing.set_start_method({method!r})
 os.cpu_count = lambda: 2
-reader.BYTES_PER_PROCESS = extract.COMMANDS_PER_WORKER = 1
+reader.BYTES_PER_PROCESS = extract.CALLS_PER_PROCESS = extract.SHARE = 1
 main()
 """
     output = subprocess.check_output([sys.executable, "-c", code, *DEMO, "--json"])

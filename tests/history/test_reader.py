@@ -312,3 +312,8 @@ def test_reads_count_only_outside_the_start_folder(tmp_path):
     compact = (json.dumps(each, separators=(",", ":")).encode() + b"\n" for each in uses)
     found = [call.command for call in read(tmp_path, *compact).calls]
     assert found == ["/srv/a", "/srv/shops/b", "/etc/ssl", "/etc/a", "/etc/b"]
+
+
+def test_a_damaged_line_is_counted_even_if_it_looks_whole(tmp_path):
+    history = read(tmp_path, use("ls"), b'{"type": "system", "text": "cut{"a": 1}\n', use("pwd"))
+    assert (len(history.calls), history.skipped_lines) == (2, 1)
