@@ -295,6 +295,11 @@ def test_utf16_is_named_as_the_cause(tmp_path, encoding):
     assert "UTF-16" in history.unreadable[0][1] and not history.skipped_lines
 
 
+def test_indented_json_is_named_as_the_cause(tmp_path):
+    history = read(tmp_path, json.dumps([use("ls"), result("ls")], indent=2).encode())
+    assert "indented JSON" in history.unreadable[0][1] and not history.skipped_lines
+
+
 @pytest.mark.parametrize(
     ("version", "newer"), [("2.1.99", ""), ("2.1.358", ""), ("2.10.0-dev", "2.10.0"), (3, "")]
 )

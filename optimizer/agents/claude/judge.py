@@ -14,7 +14,14 @@ from optimizer.agents.claude.reading.spellings import (
     spellings_in,
 )
 from optimizer.agents.claude.reading.steps import ReadCommand, Reading
-from optimizer.agents.claude.ruling import Cause, LiftedBy, Obstacle, PartRuling, Ruling
+from optimizer.agents.claude.ruling import (
+    Cause,
+    LiftedBy,
+    Obstacle,
+    PartRuling,
+    Ruling,
+    what_rule_does,
+)
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.errors import ShellSyntaxError
 from optimizer.light_typing import NamedTuple
@@ -230,10 +237,7 @@ def _caught_whole(text: str, found: _Findings, permissions: Permissions) -> list
 
 
 def _restricted_by(rule: WrittenRule | None) -> list[Obstacle]:
-    if rule is None:
-        return []
-    verb = "denies" if rule.decision is Decision.DENY else "asks about"
-    return [Obstacle(Cause.RULE, f"A rule {verb} it.", LiftedBy.NOTHING, rule)]
+    return [Obstacle(Cause.RULE, what_rule_does(rule), LiftedBy.NOTHING, rule)] if rule else []
 
 
 def _decision(obstacle: Obstacle) -> Decision:

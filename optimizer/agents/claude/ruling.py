@@ -66,6 +66,12 @@ class Ruling(NamedTuple):
         return tuple(path for part in self.parts for path in part.outside_paths)
 
 
+def what_rule_does(rule: WrittenRule) -> str:
+    """The reason for a ruling that `rule` decides."""
+    verb = {Decision.ALLOW: "allows", Decision.ASK: "asks about", Decision.DENY: "denies"}
+    return f"A rule {verb[rule.decision]} it."
+
+
 class LiftedBy(IntEnum):
     """What it takes to get past an obstacle. Each level yields to what the higher ones yield to."""
 

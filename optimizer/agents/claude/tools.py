@@ -9,13 +9,12 @@ from optimizer.agents.claude.judge import judge
 from optimizer.agents.claude.known import APPROVED_SITES
 from optimizer.agents.claude.path_checks import is_clients_own
 from optimizer.agents.claude.permissions import RESTRICTIONS, Permissions
-from optimizer.agents.claude.ruling import Cause, Ruling
+from optimizer.agents.claude.ruling import Cause, Ruling, what_rule_does
 from optimizer.agents.claude.settings import WrittenRule
 from optimizer.rules import READING_TOOLS, Decision, Mode
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import claude_folder, is_within_any, native, resolve
 
-_VERBS = {Decision.ALLOW: "allows", Decision.ASK: "asks about", Decision.DENY: "denies"}
 _SKILL_NAME = re.compile(r"\w[\w.-]*(?::\w[\w.-]*)*")
 _SKILL_HEADER = re.compile(r"---\s*\n(.*?\n)?---", re.DOTALL)
 _LONGEST_HEADER = 2**16
@@ -71,7 +70,7 @@ def _ruling(
 
 
 def _by_rule(rule: WrittenRule) -> Ruling:
-    return Ruling(rule.decision, (), Cause.RULE, f"A rule {_VERBS[rule.decision]} it.", rule, False)
+    return Ruling(rule.decision, (), Cause.RULE, what_rule_does(rule), rule, False)
 
 
 def _why_built_in(tool: str, target: str, permissions: Permissions, workspace: Workspace) -> str:

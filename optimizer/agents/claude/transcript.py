@@ -25,6 +25,7 @@ _FILES_NOTED = 12
 """So many uses of files are enough to tell which repository a session worked on."""
 # PowerShell's `>` writes UTF-16 with a mark in front. Other programs leave the mark out.
 _UTF16_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b'{\0"\0', b'\0{\0"')
+_INDENTED_STARTS = (b"[\n", b"[\r\n", b"{\n", b"{\r\n")
 _BUFFER_SIZE = 2**18
 
 
@@ -83,6 +84,8 @@ def read_transcript(source: TranscriptFile) -> Transcript:
         with io.BufferedReader(io.FileIO(source.path), _BUFFER_SIZE) as file:
             if file.peek().startswith(_UTF16_STARTS):
                 raise OSError("it is in UTF-16, and transcripts must be in UTF-8")
+            if file.peek().startswith(_INDENTED_STARTS):
+                raise OSError("it is indented JSON, and transcripts have one record on each line")
             for record in records_in(file):
                 if record is None or not reader.read(record):
                     reader.found.skipped_lines += 1
