@@ -22,8 +22,8 @@ _CACHE_SIZE = 5_000
 _LONGEST_CACHED = 2_000
 _LOOPS = ("for", "select", "counting", "while", "until")
 
-Memory = dict[tuple[str, Values, str], tuple[Segment, SegmentBuilder]]
-"""The segment and record of each simple command seen, by its text, folders and aim."""
+Memory = dict[Hashable, tuple[Segment, SegmentBuilder]]
+"""The segment and record of each simple command seen, by its text and all that surrounds it."""
 
 
 class Classifier:
@@ -35,7 +35,7 @@ class Classifier:
         self.catalog = catalog
         self.workspace = workspace
         self.step_folders: list[str] = []
-        self.graded_steps: set[Hashable] = set()
+        self.graded_steps: dict[Hashable, list[Finding]] = {}
         self.manifests: dict[Hashable, object] = {}
         self.written: dict[str, list[str]] = {}
         self.loop_depth = 0
@@ -174,7 +174,7 @@ class Classifier:
         self.budget.spend(1 + len(state.variables) / 20)
         if isinstance(node, Block):
             return self._block(node, state, stdin)
-        key = (node.text, state.folders, state.aim)
+        key = (node.text, state.folders, state.aim, self.loop_depth > 0, *self.step_folders[-1:])
         if not self.written and (seen := self._seen.get(key)):
             segment, part = seen
             part.shell = self  # Working out its output counts against this command's budget.
@@ -192,7 +192,8 @@ class Classifier:
                     self._seen.clear()
                 self._seen[key] = segment, part
         self._segments.append(segment)
-        if not self._depth:
+        # A loop grades a node several times, and the worst counts.
+        if not self._depth and segment.grade >= self._by_node.get(id(node), segment).grade:
             self._by_node[id(node)] = segment
         return Output(part, stdin)
 
@@ -297,15 +298,24 @@ class Classifier:
                 state.merge(inside)
 
     def _loop(self, block: Block, state: ShellState, stdin: Stream | None) -> None:
-        """Grade the body again until what one round changes is unknown to the next."""
-        start = len(self._segments)
+        """Grade the body again until what one round changes is unknown to the next.
+
+        An earlier round knows more, so a harm that only it has seen is kept.
+        """
+        start = last_round = len(self._segments)
         while True:
             before = state.copy()
             for body in block.bodies:
                 self._script(body, state, stdin)
             if not state.forget_changes(before):
-                return
-            del self._segments[start:]
+                break
+            last_round = len(self._segments)
+        seen = {finding for segment in self._segments[last_round:] for finding in segment.findings}
+        self._segments[start:last_round] = [
+            segment
+            for segment in self._segments[start:last_round]
+            if any(each.grade > Grade.CHECK and each not in seen for each in segment.findings)
+        ]
 
 
 def _exits_on_failure(script: Script, index: int) -> bool:

@@ -60,7 +60,8 @@ class Shell(Protocol):
     budget: Budget
     step_folders: list[str]
     """The folder of each step of a project script that is being graded, innermost last."""
-    graded_steps: set[Hashable]
+    graded_steps: dict[Hashable, list[Finding]]
+    """The harm in each step that the command has reached so far."""
     manifests: dict[Hashable, object]
     written: dict[str, list[str]]
     """What the call has put into files so far, by path."""

@@ -49,34 +49,42 @@ class Steps:
         """Grade the script `name`. The arguments `passed` go to the end of its own text."""
         shell = self._shell
         if shell.step_folders:
-            # Packages that build each other would be graded over and over, so each step counts
+            # Packages that build each other would be graded over and over, so each step is graded
             # once for a command. What this part shows then depends on what came before it.
             self._part.is_self_contained = False
         else:
             shell.graded_steps.clear()
         self.text = steps[0].text if len(steps) == 1 else ""
-        fresh = [step for step in steps if (step, self._part.aim) not in shell.graded_steps]
-        shell.graded_steps.update((step, self._part.aim) for step in fresh)
+        fresh = [step for step in steps if self._is_first_visit(step, self._part.aim)]
         self._has_known_work = self._has_known_work or len(fresh) < len(steps)
         for step in fresh:
             before = self._unseen_code
-            self._grade_step(step)
+            self._grade_step(step, self._part.aim)
             acts_outside = has_word(shell.catalog, words_in(step.name), "outside")
             if step.name != name and acts_outside and self._unseen_code > before:
                 reason = f"its {step.name} step acts on the outside by its name"
                 self._part.findings.append(review_finding("project-script.outside", reason))
+                shell.graded_steps[step, self._part.aim].append(self._part.findings[-1])
         if passed and not any(map(is_unknown, passed)):
             own = {step.folder: step for step in reversed(steps) if step.name == name}
             took = [self._grade_arguments(step, passed) for step in own.values()]
             self.took_arguments = bool(took) and all(took)
 
-    def _grade_step(self, step: Step, aim: str = "") -> None:
+    def _is_first_visit(self, step: Step, aim: str) -> bool:
+        """On a later visit, the harm that the first one found is taken over."""
+        earlier = self._shell.graded_steps.get((step, aim))
+        self._part.findings += self._shell.graded_steps.setdefault((step, aim), [])
+        return earlier is None
+
+    def _grade_step(self, step: Step, aim: str) -> None:
+        start = len(self._part.findings)
         for segment in self._segments(step, aim):
             for finding in self._harm_in(segment, step):
                 reason = f"its {step.name} step runs {segment.text}: {finding.reason}"
                 finding = finding._replace(paths=segment.changed_by(finding))
                 told = finding if finding.step else finding._replace(reason=reason, step=step.name)
                 self._part.findings.append(told)
+        self._shell.graded_steps[step, aim] += dict.fromkeys(self._part.findings[start:])
 
     def _grade_arguments(self, step: Step, passed: Sequence[str]) -> bool:
         """Grade `vitest run -u` for `npm test -- -u`. False if no known program gets them."""
@@ -173,8 +181,7 @@ class Steps:
     def _grade_file(self, step: Step, caller: Segment) -> None:
         for folder in caller.folders or (step.folder,):
             there = step._replace(folder=folder)
-            if (there, caller.aim) not in self._shell.graded_steps:
-                self._shell.graded_steps.add((there, caller.aim))
+            if self._is_first_visit(there, caller.aim):
                 self._grade_step(there, caller.aim)
 
 

@@ -13,7 +13,9 @@ from optimizer.risk import variables
 from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.steps import Steps, has_word, words_in
 from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
+from optimizer.tasks import Step, manifest_folders, steps_of
 from optimizer.workspace import NOWHERE
+from optimizer.workspace.paths import is_within
 
 _LONGEST_SHOWN = 60
 
@@ -48,24 +50,39 @@ def read_steps(
     shell, runner = part.shell, invocation.entry.tasks
     if runner == "by-name" or shell.workspace == NOWHERE or isinstance(name, DynamicArg):
         return None
-    from optimizer.tasks import steps_of
-
     steps, is_defined = Steps(part), True
-    # A step that moves to a computed folder, as `cd "$(dirname "$0")/.."` does, stays near.
+    # A step that moves to a computed folder, as `cd "$(dirname "$0")/.."` does, most likely stays
+    # near. But `cd "$package"` may lead to any manifest, so the harm in each of them counts.
     folders = part.folders or tuple(shell.step_folders[-1:])
     for folder in folders:
-        root = shell.workspace.root_of(folder)
-        try:
-            found = steps_of(runner, name, folder, root, _packages(invocation), shell.manifests)
-        except PermoptError as error:
-            unread = Finding(
-                "manifest.unreadable", Grade.REVIEW, (), str(error), kind=FindingKind.DOUBT
-            )
-            part.findings.append(unread)
-            found = None
+        found = _steps_in(folder, part, invocation, name)
         is_defined = is_defined and bool(found)
-        steps.grade(name, found or (), passed if runner == "package.json" else ())
+        steps.grade(name, found, passed if runner == "package.json" else ())
+    if folders and not part.folders:
+        Steps(part).grade(name, _steps_anywhere(part, invocation, name), ())
     return steps if folders and is_defined else None
+
+
+def _steps_in(folder: str, part: SegmentBuilder, invocation: Invocation, name: str) -> list[Step]:
+    shell, packages = part.shell, _packages(invocation)
+    root = shell.workspace.root_of(folder)
+    try:
+        return steps_of(invocation.entry.tasks, name, folder, root, packages, shell.manifests) or []
+    except PermoptError as error:
+        unread = Finding(
+            "manifest.unreadable", Grade.REVIEW, (), str(error), kind=FindingKind.DOUBT
+        )
+        part.findings.append(unread)
+        return []
+
+
+def _steps_anywhere(part: SegmentBuilder, invocation: Invocation, name: str) -> list[Step]:
+    shell = part.shell
+    root = shell.workspace.root_of(shell.step_folders[-1])
+    if is_within(shell.workspace.home, root):
+        return []  # A home is too large to search.
+    folders = manifest_folders(invocation.entry.tasks, root, shell.manifests)
+    return [step for folder in folders for step in _steps_in(folder, part, invocation, name)]
 
 
 def _packages(invocation: Invocation) -> tuple[str, ...]:
@@ -79,7 +96,9 @@ def _packages(invocation: Invocation) -> tuple[str, ...]:
 def _script_finding(part: SegmentBuilder, name: str, steps: Steps | None) -> Finding:
     """The script's own grade, beside the harm in its steps. "" is make's default goal."""
     if isinstance(name, DynamicArg):
-        return at_run_time(name)
+        # A script's other computed words are its author's choice, but this one hides whole steps.
+        finding = at_run_time(name)
+        return finding._replace(kind=FindingKind.DOUBT) if part.shell.step_folders else finding
     runs = f"runs the project script {name}" if name else "runs the default target"
     if steps and steps.is_plain:
         reason = f"{runs}: {steps.text}" if 0 < len(steps.text) <= _LONGEST_SHOWN else runs

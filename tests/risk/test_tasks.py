@@ -166,3 +166,50 @@ def test_packages_that_build_each_other_are_graded_once_each(shop):
         manifest = {"name": f"p{number}", "scripts": scripts}
         (shop / f"p/{number}/package.json").write_text(json.dumps(manifest))
     assert classify("pnpm build", cwd=shop).grade is Grade.CHECK
+
+
+def with_scripts(folder, **scripts):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "package.json").write_text(json.dumps({"scripts": scripts}))
+
+
+@pytest.mark.parametrize("harm", ["git push --force origin main", "git push"])
+@pytest.mark.parametrize(
+    "test",
+    [
+        "fail=0; for t in a b; do npm run lint || fail=1; done; exit $fail",
+        "n=0; while true; do sh lint.sh; n=1; done",
+        "odd-lint run npm run lint; npm run lint",
+        "for p in api; do cd $p; npm run build; cd ..; done",
+        "for p in */; do (cd $p && npm run build); done",
+        'cd "$PACKAGE" && npm run build',
+    ],
+)
+def test_a_harmful_step_counts_however_it_is_reached(shop, test, harm):
+    def grade_with(step):
+        with_scripts(shop, test=test, lint=step, build="tsc")
+        with_scripts(shop / "api", build=step)
+        (shop / "lint.sh").write_text(f"#!/bin/sh\n{step}\n")
+        return classify("npm test", cwd=shop).grade
+
+    assert grade_with(harm) >= classify(harm).grade > Grade.CHECK
+    assert grade_with("tsc --noEmit") < grade_with(harm)
+
+
+@pytest.mark.parametrize("test", ['npm run "$NAME"', "find . -execdir npm run build ';'"])
+def test_a_script_that_hides_which_steps_it_runs_is_not_green(shop, test):
+    with_scripts(shop, test=test, build="tsc")
+    assert classify("npm test", cwd=shop).grade is Grade.REVIEW
+
+
+def test_a_loop_keeps_the_harm_that_only_its_first_round_sees(shop):
+    with_scripts(shop / "api", build="git reset --hard")
+    loop = "for p in api; do cd $p; npm run build; cd ..; done"
+    assert classify(loop, cwd=shop).grade is Grade.DESTRUCTIVE
+
+
+def test_a_part_is_graded_apart_inside_and_outside_a_script(shop):
+    with_scripts(shop, lint="sh lint.sh", test="git push --force origin main")
+    (shop / "lint.sh").write_text('#!/bin/sh\ncd "$(dirname "$0")"\nnpm test\n')
+    assert classify("npm run lint", cwd=shop).grade is Grade.DESTRUCTIVE
+    assert classify('(cd "$D" && npm test); npm run lint', cwd=shop).grade is Grade.DESTRUCTIVE
