@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from optimizer.errors import PermoptError
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+    from concurrent.futures import Executor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,31 +25,31 @@ Work = Callable[[Sequence[Item]], list[Result]]
 """Gives the result for each of some items."""
 
 _MOST_PROCESSES = 8
+_SHARES_IN_HAND = 3
+"""For each worker, so that none runs dry while this process does a share of its own."""
 
-_work: Callable[[slice], list[Any]]
+_workers_job: Callable[[slice], list[Any]]
 
 
 @contextmanager
 def in_parallel(
-    work: Work[Item, Result], items: Sequence[Item], share: int, most_processes: int
+    work: Work[Item, Result], items: Sequence[Item], share_size: int, most_processes: int
 ) -> Iterator[Iterator[Result]]:
-    """Gives the result for each item, worked out `share` at a time by this process and others.
+    """Gives the result for each item, worked out share by share in this process and others.
 
     `work` reaches each process only once, so it may carry much data. Nothing relies on fork.
     """
-    shares = [slice(start, start + share) for start in range(0, len(items), share)]
-    do = partial(_do, work, items)
-    others = min(os.cpu_count() or 1, _MOST_PROCESSES, most_processes, len(shares)) - 1
-    if others < 1 or not (pool := _pool(others, do)):
-        yield chain.from_iterable(map(do, shares))
+    shares = [slice(start, start + share_size) for start in range(0, len(items), share_size)]
+    job = partial(_work_on_share, work, items)
+    workers = min(os.cpu_count() or 1, _MOST_PROCESSES, most_processes, len(shares)) - 1
+    if workers < 1 or not (pool := _pool(workers, job)):
+        yield chain.from_iterable(map(job, shares))
         return
 
     from concurrent.futures import BrokenExecutor
 
     try:
-        with _interrupts_deferred():
-            futures = {pool.submit(_run, each): each for each in shares}
-        yield chain.from_iterable(_lending_a_hand(futures, do))
+        yield chain.from_iterable(_shared_out(job, deque(shares), pool, workers))
     except BrokenExecutor:
         raise PermoptError(
             "A worker process was killed, perhaps for lack of memory. Try again with less input."
@@ -57,31 +58,39 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def _do(work: Work[Item, Result], items: Sequence[Item], share: slice) -> list[Result]:
+def _work_on_share(work: Work[Item, Result], items: Sequence[Item], share: slice) -> list[Result]:
     return work(items[share])
 
 
-def _pool(workers: int, do: Callable[[slice], list[Any]]) -> Executor | None:
+def _pool(workers: int, job: Callable[[slice], list[Any]]) -> Executor | None:
     from concurrent.futures import ProcessPoolExecutor
 
     # The pool's threads feed the workers, and must not wait long while this one computes.
     sys.setswitchinterval(0.001)
     try:
-        return ProcessPoolExecutor(workers, initializer=_start, initargs=(do,))
+        return ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(job,))
     except (OSError, NotImplementedError):  # A sandbox without semaphores.
         return None
 
 
-def _lending_a_hand(
-    futures: dict[Future[Result], slice], do: Callable[[slice], Result]
-) -> Iterator[Result]:
-    """The results in order. Rather than wait for one, take a share that no worker has begun."""
-    unclaimed = (future for future in futures if future.cancel())
-    own: dict[Future[Result], Result] = {}
-    for future in futures:
-        while not future.done() and (taken := next(unclaimed, None)):
-            own[taken] = do(futures[taken])
-        yield own.pop(future) if future in own else future.result()
+def _shared_out(
+    job: Callable[[slice], list[Result]], left: deque[slice], pool: Executor, workers: int
+) -> Iterator[list[Result]]:
+    """The results in order. Rather than wait for one, this process takes the next share."""
+    from concurrent.futures import Future
+
+    begun: deque[Future[list[Result]]] = deque()
+    while left or begun:
+        in_hand = sum(not each.done() for each in begun)
+        # Near the end a worker gets fewer, so that all finish together.
+        if left and in_hand < min(_SHARES_IN_HAND * workers, len(left)):
+            with _interrupts_deferred():
+                begun.append(pool.submit(_do_workers_job, left.popleft()))
+        elif left and not begun[0].done():
+            begun.append(Future())
+            begun[-1].set_result(job(left.popleft()))
+        else:
+            yield begun.popleft().result()
 
 
 def collect_garbage_rarely() -> None:
@@ -89,11 +98,11 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(5_000_000)
 
 
-def _start(do: Callable[[slice], list[Any]]) -> None:
+def _start_worker(job: Callable[[slice], list[Any]]) -> None:
     import threading
 
-    global _work
-    _work = do
+    global _workers_job
+    _workers_job = job
     # Ctrl-C reaches the whole process group; only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -109,8 +118,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(share: slice) -> list[Any]:
-    return _work(share)
+def _do_workers_job(share: slice) -> list[Any]:
+    return _workers_job(share)
 
 
 @contextmanager

@@ -14,7 +14,10 @@ def process_of(items):
     return [(item, os.getpid()) for item in items]
 
 def die_in_worker(items):
-    return os._exit(9) if multiprocessing.parent_process() else process_of(items)
+    if multiprocessing.parent_process():
+        time.sleep(0.1)
+        os._exit(9)
+    return process_of(items)
 """
 
 
@@ -46,7 +49,8 @@ def test_a_killed_worker_is_a_plain_error(script):
 
 def test_workers_end_with_their_parent(script):
     command = script(
-        "with in_parallel(process_of, range(9), 1, 3):",
+        "with in_parallel(process_of, range(9), 1, 3) as results:",
+        "    next(results)",
         "    print(flush=True)",
         "    time.sleep(600)",
     )
