@@ -213,8 +213,11 @@ class Explainer:
 
     def _why_no_rule(self, part: UncoveredPart) -> str:
         if part.tool == "Read":
-            advice = " A folder that you trust can go in additionalDirectories."
-            return "No Bash rule lifts this." + advice * (not part.text.startswith("/dev/"))
+            if part.text.startswith("/dev/"):
+                return "No Bash rule lifts this."
+            return (
+                "No Bash rule lifts this. A folder that you trust can go in additionalDirectories."
+            )
         if part.grade.tier == "red":
             return f"No safe rule: it is {part.grade}, and red is never offered."
         if part.grade > self._options.trust:

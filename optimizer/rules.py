@@ -78,9 +78,8 @@ class Rule(NamedTuple):
         """Whether it matches one simple command; also after xargs, if it ends in `*`."""
         if self.is_exact:
             return command_text.strip() == self.prefix
-        text = single_spaced(command_text.strip())
-        after_xargs = text.startswith("xargs ") and not self.segments[-1]
-        return self._spans(text) or (after_xargs and self._spans(text[6:]))
+        forms = forms_of(command_text)
+        return any(map(self._spans, forms[:1] if self.segments[-1] else forms))
 
     def overlaps(self, other: Rule) -> bool:
         """Whether some command matches both: `gh api *` and `gh *--jq*` do."""
@@ -118,19 +117,25 @@ class RuleIndex:
         """The positions of the wildcard rules that match `text`, the most specific first."""
         if not self._by_words:
             return
-        spaced = single_spaced(text.strip())
+        forms = forms_of(text)
         keys: dict[tuple[str, str], None] = {}
-        for start in (spaced, spaced[6:]) if spaced.startswith("xargs ") else (spaced,):
+        for start in forms:
             first, second, *_ = *start.split(" ", 2), ""
             keys |= {(first, second): None, (first, ""): None}
         for key in keys | {("", ""): None}:
             for position in self._by_words.get(key, ()):
-                if self._rules[position].matches(spaced):
+                if self._rules[position].matches(forms[0]):
                     yield position
 
     def matching(self, text: str) -> list[int]:
         """The positions of all the rules that match `text`, the most specific first."""
         return [*self.exactly(text.strip()), *self.by_wildcard(text)]
+
+
+def forms_of(command_text: str) -> tuple[str, ...]:
+    """What wildcards are compared with: `xargs  rm` gives `xargs rm` and `rm`."""
+    text = single_spaced(command_text.strip())
+    return (text, text.removeprefix("xargs ")) if text.startswith("xargs ") else (text,)
 
 
 def single_spaced(text: str) -> str:

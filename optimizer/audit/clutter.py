@@ -154,7 +154,7 @@ def _safe_rewrite(
         )
         if any(kept.would_be_cut_by(each.rule) for each in fenced.fences):
             return None
-    return Rewrite(tuple(old), (new,)).behind(fenced.fences, new)
+    return Rewrite(tuple(old), (new,)).with_fences(fenced.fences, new)
 
 
 def _with_fences(rewrite: Rewrite) -> str:

@@ -164,7 +164,7 @@ def _fenced(written: WrittenRule, project: Project, trust: Grade) -> Rewrite | N
     if fenced is None or (rule is old and not fenced.fences):
         return None
     respelled = Rewrite((written,), (beside(written, rule.text),))
-    return (Rewrite((), ()) if rule is old else respelled).behind(fenced.fences, written)
+    return (Rewrite((), ()) if rule is old else respelled).with_fences(fenced.fences, written)
 
 
 def _core_of(
@@ -259,7 +259,7 @@ class _PastCalls:
                 olds = (old for old in narrowed if self._applies(old, root))
                 places = (_in_place_of(old, candidate, projects.get(root)) for old in olds)
                 if new := next(filter(None, places), None):
-                    yield Rewrite((), (new,)).behind(candidate.fences, new)
+                    yield Rewrite((), (new,)).with_fences(candidate.fences, new)
         others = [use for use in uses if use.part.tool != "Bash" and use.normalized.rules]
         counts = Counter(use.normalized.rules[0] for use in others)
         for use in {(each.analyzed.call.project, each.part): each for each in others}.values():

@@ -99,7 +99,7 @@ class Rewrite(NamedTuple):
     edits: tuple[Edit, ...] = ()
     """Further changes to the finding's file, outside its lists of rules."""
 
-    def behind(self, fences: tuple[Fence, ...], fenced: WrittenRule) -> Rewrite:
+    def with_fences(self, fences: tuple[Fence, ...], fenced: WrittenRule) -> Rewrite:
         """The same, with `fences` added to the file of the allow rule `fenced`."""
         asks = (beside(fenced, each.rule.text)._replace(decision=Decision.ASK) for each in fences)
         return self._replace(added=(*self.added, *asks), fences=fences)
@@ -132,7 +132,7 @@ class Issue(NamedTuple):
     is_setting: bool = False
     must_be_picked: bool = False
     is_also_needless: bool = False
-    """Whether a repeated or covered rule can go even if the other rule goes too."""
+    """Whether the client needs no rule for what this one allows, so that its double may go too."""
 
     @property
     def cause(self) -> str:

@@ -15,7 +15,7 @@ from optimizer.errors import PermoptError, is_utf16
 from optimizer.report.as_json import Json, assessment_json, masked, print_json, verdict_json
 from optimizer.risk import Classifier, Segment, Verdict
 from optimizer.risk.assessment import Actor, assess
-from optimizer.secrets import mask, masker_for
+from optimizer.secrets import has_secret, masker_for
 from optimizer.shell.parser import MAX_LENGTH
 from optimizer.workspace.project import workspace_for_grading
 
@@ -108,11 +108,11 @@ def _reach(rule: str, classifier: Classifier) -> tuple[Verdict, str | None]:
 
 def _masked(verdict: Verdict, command: str) -> Verdict:
     """`verdict`, with no secret of `command` in its texts and reasons."""
-    masker = masker_for(command)
     # A clean command can still get a reason that quotes a secret from a manifest.
-    is_clean = masker is mask
-    if is_clean and all(masker(f.reason) == f.reason for s in verdict.segments for f in s.findings):
+    reasons = (finding.reason for segment in verdict.segments for finding in segment.findings)
+    if not any(map(has_secret, (command, *reasons))):
         return verdict
+    masker = masker_for(command)
     segments = [
         Segment(
             masker(s.text), s.grade, tuple(f._replace(reason=masker(f.reason)) for f in s.findings)

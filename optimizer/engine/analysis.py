@@ -81,8 +81,8 @@ class Analysis:
         return verdict, {id(old): segments[id(new)] for old, new in nodes if id(new) in segments}
 
 
-def work_out(analyses: Iterable[Analysis]) -> None:
-    """Judge them all, and then grade those that ask.
+def fill_in_stages(analyses: Iterable[Analysis]) -> None:
+    """Judge them all and then grade those that ask, so that each has its answers ready.
 
     Staying in one stage for many commands is a tenth quicker than taking each through all stages.
     """

@@ -56,7 +56,7 @@ class Trial(NamedTuple):
 def reach(rule: Rule, classifier: Classifier, restrictions: Iterable[WrittenRule] = ()) -> Reach:
     """How far the allow rule `rule` reaches, with these ask and deny rules beside it."""
     permissions = Permissions([WrittenRule(rule.text, Decision.ALLOW), *restrictions])
-    for probe, verdict in worst_first(_tried(rule, classifier)):
+    for probe, verdict in worst_first(_new_trials(rule, classifier)):
         if gets_through(probe.command, permissions, classifier):
             return Reach(verdict, probe.command)
     return Reach(Verdict(Grade.READ, ()), None)
@@ -72,15 +72,16 @@ def bash_rule_in(text: str) -> Rule:
 
 def trials(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
     """The probes that `rule` matches, plainest first. Each is graded once, when first asked for."""
-    return tee(_first_pass(rule, classifier))[1]
+    return tee(_shared_trials(rule, classifier))[1]
 
 
 @lru_cache(maxsize=4096)
-def _first_pass(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
-    return tee(_tried(rule, classifier))[0]
+def _shared_trials(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+    """A `tee` that is never advanced itself, so each `tee` of it starts at the first trial."""
+    return tee(_new_trials(rule, classifier))[0]
 
 
-def _tried(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
+def _new_trials(rule: Rule, classifier: Classifier) -> Iterator[Trial]:
     matched = (probe for probe in probes_for(rule, classifier) if rule.matches(probe.command))
     return (_worst_anywhere(probe, classifier) for probe in matched)
 

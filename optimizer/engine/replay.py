@@ -22,7 +22,7 @@ from optimizer.engine.analysis import Analysis, AnalyzedCall, UncoveredPart
 from optimizer.engine.fences import Fence
 from optimizer.engine.project import Projects
 from optimizer.gate.options import Policy
-from optimizer.rules import SHELL_TOOLS, Decision, Mode, Rule, single_spaced
+from optimizer.rules import SHELL_TOOLS, Decision, Mode, Rule, forms_of
 from optimizer.wildcards import fits
 from optimizer.workspace import Workspace
 from optimizer.workspace.project import home_around
@@ -87,19 +87,21 @@ Matches = frozenset[tuple[int, ...]]
 
 
 class _Need:
-    """A text that lacks a rule in a project. Its parts differ where it ran in several folders."""
+    """What lacks a rule in a project, such as `cat config`, in whichever folders it ran."""
 
     def __init__(self, project: str, part: UncoveredPart) -> None:
         self.project, self.tool, self.text = project, part.tool, part.text
         self.uses: list[tuple[AnalyzedCall, UncoveredPart]] = []
-        self.kinds: list[_Kind] = []
+        self.kinds: list[_CallKind] = []
+        """The kinds of call that have this need."""
 
 
-class _Kind(NamedTuple):
+class _CallKind(NamedTuple):
     """All that decides which allow rules make a call run."""
 
     needs: frozenset[_Need]
-    started_at_root: bool
+    started_at_top: bool
+    """Whether its session started at the top of a checkout, and not in a subfolder."""
     has_classifier: bool
 
 
@@ -110,72 +112,78 @@ class CallIndex:
         self.calls = calls
         self.asking = [each for each in calls if each.asks_in_default_mode]
         self._sessions = {each.call.session for each in calls}
-        needs: dict[tuple[str, str, str], _Need] = {}
-        self._kinds: dict[_Kind, list[AnalyzedCall]] = defaultdict(list)
+        known: dict[tuple[str, str, str], _Need] = {}
+        self._by_kind: dict[_CallKind, list[AnalyzedCall]] = defaultdict(list)
         for each in self.asking:
-            call, own = each.call, []
+            call, needs = each.call, []
             for part in each.summary.uncovered:
                 key = call.project, part.tool, part.text
-                own.append(needs.get(key) or needs.setdefault(key, _Need(call.project, part)))
-                own[-1].uses.append((each, part))
-            if own and each.summary.is_clearable:
-                at_root = call.start == call.project or call.start in call.gone
-                self._kinds[_Kind(frozenset(own), at_root, call.mode.has_classifier)].append(each)
-        for kind in self._kinds:
+                needs.append(known.get(key) or known.setdefault(key, _Need(call.project, part)))
+                needs[-1].uses.append((each, part))
+            if needs and each.summary.is_clearable:
+                at_top = call.start == call.project or call.start in call.gone
+                kind = _CallKind(frozenset(needs), at_top, call.mode.has_classifier)
+                self._by_kind[kind].append(each)
+        for kind in self._by_kind:
             for need in kind.needs:
                 need.kinds.append(kind)
-        self._matching = _NeedFinder(needs.values()).matching
+        self._needs_met_by = _NeedFinder(known.values()).met_by
         self._caught = cache(_CommandFinder(calls).caught)
 
     def of_sessions(self, sessions: set[str]) -> CallIndex:
         """The calls of some sessions. What has been found for all need not be sought again."""
         some = copy(self)
         some._sessions = sessions
-        some.calls, some.asking = some._own(self.calls), some._own(self.asking)
-        kinds = self._kinds.items()
-        some._kinds = {kind: own for kind, calls in kinds if (own := some._own(calls))}
+        some.calls, some.asking = some._in_sessions(self.calls), some._in_sessions(self.asking)
+        by_kind = ((kind, some._in_sessions(calls)) for kind, calls in self._by_kind.items())
+        some._by_kind = {kind: calls for kind, calls in by_kind if calls}
         return some
 
     def uses_of(self, rule: Rule, project: str = "") -> list[tuple[AnalyzedCall, UncoveredPart]]:
         """The uncovered parts that `rule` matches, each after its call. "" is any project."""
-        uses = (use for need in self._matching(rule, project) for use in need.uses)
+        uses = (use for need in self._needs_met_by(rule, project) for use in need.uses)
         return [use for use in uses if use[0].call.session in self._sessions]
 
     def caught(self, rule: Rule, project: str) -> list[AnalyzedCall]:
         """The calls on which the ask rule `rule` prompts. It does so in every mode."""
-        return self._own(self._caught(rule, project))
+        return self._in_sessions(self._caught(rule, project))
 
     def covering(
-        self, rules: Sequence[Candidate], helped_by: Candidate | None = None
+        self, rules: Sequence[Candidate], involving: Candidate | None = None
     ) -> dict[Matches, list[AnalyzedCall]]:
-        """The calls that `rules` can make run, or just those that one rule has a part in."""
-        allowed = [
-            self._matching(each.rule, each.project) if each.decision is Decision.ALLOW else ()
+        """The calls that `rules` can make run; if given, only those `involving` one of them.
+
+        Under `go *`, `go vet *` and `wc *`, the call `go vet | wc` is filed at `{(0, 1), (2,)}`.
+        """
+        needs_by_rule = [
+            self._needs_met_by(each.rule, each.project) if each.decision is Decision.ALLOW else ()
             for each in rules
         ]
-        met = {*chain.from_iterable(allowed)}
-        near: Iterable[_Kind] = self._kinds
-        if helped_by:
-            own = self._matching(helped_by.rule, helped_by.project)
-            near = {kind: None for need in own for kind in need.kinds if kind in self._kinds}
-        kinds = [kind for kind in near if kind.needs <= met]
-        wanted = {*chain.from_iterable(kind.needs for kind in kinds)}
-        matching: dict[_Need, tuple[int, ...]] = defaultdict(tuple)
-        for position, needs in enumerate(allowed):
-            for need in wanted.intersection(needs):
-                matching[need] += (position,)
+        all_met = {*chain.from_iterable(needs_by_rule)}
+        kinds = [kind for kind in self._kinds(involving) if kind.needs <= all_met]
+        in_use = {*chain.from_iterable(kind.needs for kind in kinds)}
+        rules_by_need: dict[_Need, tuple[int, ...]] = defaultdict(tuple)
+        for position, needs in enumerate(needs_by_rule):
+            for need in in_use.intersection(needs):
+                rules_by_need[need] += (position,)
         found: dict[Matches, list[AnalyzedCall]] = defaultdict(list)
         for kind in kinds:
-            matches = frozenset(map(matching.__getitem__, kind.needs))
-            if kind.has_classifier or not kind.started_at_root:
+            matches = frozenset(map(rules_by_need.__getitem__, kind.needs))
+            if kind.has_classifier or not kind.started_at_top:
                 matches = frozenset(
                     tuple(n for n in part if _is_in_force(rules[n], kind)) for part in matches
                 )
             if () not in matches:
-                found[matches] += self._kinds[kind]
+                found[matches] += self._by_kind[kind]
         return found
 
-    def _own(self, calls: Iterable[AnalyzedCall]) -> list[AnalyzedCall]:
+    def _kinds(self, involving: Candidate | None) -> Iterable[_CallKind]:
+        if involving is None:
+            return self._by_kind
+        needs = self._needs_met_by(involving.rule, involving.project)
+        return {kind: None for need in needs for kind in need.kinds if kind in self._by_kind}
+
+    def _in_sessions(self, calls: Iterable[AnalyzedCall]) -> list[AnalyzedCall]:
         return [each for each in calls if each.call.session in self._sessions]
 
 
@@ -184,22 +192,22 @@ class _NeedFinder:
 
     def __init__(self, needs: Collection[_Need]) -> None:
         self._others = [need for need in needs if need.tool != "Bash"]
-        commands = [(single_spaced(n.text.strip()), n) for n in needs if n.tool == "Bash"]
-        commands += [(text[6:], need) for text, need in commands if text.startswith("xargs ")]
+        commands = [(form, n) for n in needs if n.tool == "Bash" for form in forms_of(n.text)]
         self._commands = sorted(commands, key=itemgetter(0))
-        self.matching = cache(self._matching)
+        self.met_by = cache(self._met_by)
 
-    def _matching(self, rule: Rule, project: str) -> list[_Need]:
+    def _met_by(self, rule: Rule, project: str) -> list[_Need]:
         if project:
-            return [need for need in self.matching(rule, "") if need.project == project]
+            return [need for need in self.met_by(rule, "") if need.project == project]
         if rule.tool != "Bash":
             # A path that a Read rule matches holds the plain names at the start of its pattern.
             start = re.split(r"[][\\?!]", rule.prefix)[0].lstrip("./~").rstrip("/")
             near = (need for need in self._others if rule.tool != "Read" or start in need.text)
             return [need for need in near if _allows(rule, need)]
-        start = single_spaced(rule.prefix.strip())
-        ends = start, start + ("\0" if rule.is_exact else chr(sys.maxunicode))
-        first, last = (bisect_left(self._commands, end, key=itemgetter(0)) for end in ends)
+        start = forms_of(rule.prefix)[0]
+        # The lowest character sorts right after `start`, and the highest after all that begins so.
+        end = start + chr(0 if rule.is_exact else sys.maxunicode)
+        first, last = (bisect_left(self._commands, at, key=itemgetter(0)) for at in (start, end))
         return [*{need: None for _, need in self._commands[first:last] if rule.matches(need.text)}]
 
 
@@ -254,20 +262,21 @@ class Replay(NamedTuple):
 
 
 def replay(
-    rules: Sequence[Candidate], index: CallIndex, helped_by: Candidate | None = None
+    rules: Sequence[Candidate], index: CallIndex, involving: Candidate | None = None
 ) -> Replay:
-    """What adding `rules` does, to all calls or to one rule's. A refused call is no saving."""
+    """What adding `rules` does, to all calls or to those `involving` one."""
     added: dict[Candidate, list[AnalyzedCall]] = {}
     caught: set[str] = set()
     for rule in rules:
-        own = {c.call.id: c for ask in rule.ask_rules for c in index.caught(ask, rule.project)}
-        added[rule] = [each for key, each in own.items() if key not in caught and not each.prompts]
-        caught.update(own)
+        new = {c.call.id: c for ask in rule.ask_rules for c in index.caught(ask, rule.project)}
+        added[rule] = [each for key, each in new.items() if key not in caught and not each.prompts]
+        caught.update(new)
     needing: dict[frozenset[int], list[AnalyzedCall]] = defaultdict(list)
-    for matches, calls in index.covering(rules, helped_by).items():
+    for matches, calls in index.covering(rules, involving).items():
         needing[frozenset(part[0] for part in matches)] += calls
     removed: dict[Candidate, list[AnalyzedCall]] = {rule: [] for rule in rules}
     for needed, calls in needing.items():
+        # To let through what was refused is no saving.
         calls = [c for c in calls if c.call.id not in caught and not c.call.outcome.refused]
         calls.sort(key=attrgetter("call.time"))
         # Rules that only help together take turns at the credit.
@@ -276,10 +285,10 @@ def replay(
     return Replay(removed, added, caught)
 
 
-def _is_in_force(candidate: Candidate, kind: _Kind) -> bool:
+def _is_in_force(candidate: Candidate, kind: _CallKind) -> bool:
     """The client takes the team's file only from its start folder; on Windows the local too."""
     is_local_on_windows = candidate.scope is Scope.LOCAL and sys.platform == "win32"
-    if (candidate.scope is Scope.PROJECT or is_local_on_windows) and not kind.started_at_root:
+    if (candidate.scope is Scope.PROJECT or is_local_on_windows) and not kind.started_at_top:
         return False
     return not kind.has_classifier or not ignored_in_auto_mode(candidate.rule)
 

@@ -17,7 +17,7 @@ from optimizer.engine.analysis import (
     RemainingCause,
     Summary,
     UncoveredPart,
-    work_out,
+    fill_in_stages,
 )
 from optimizer.engine.project import Project, Projects
 from optimizer.gate.options import Policy
@@ -116,7 +116,7 @@ def _question_of(call: Call) -> _Question:
 
 def _answer_all(projects: Projects, trust: Grade, questions: Sequence[_Question]) -> list[Summary]:
     analyses = {each: _analysis(each, projects) for each in questions if each.tool == "Bash"}
-    work_out(analyses.values())
+    fill_in_stages(analyses.values())
     return [
         summarize(analyses[each], trust) if each in analyses else _of_tool(each, projects, trust)
         for each in questions

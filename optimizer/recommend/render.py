@@ -160,8 +160,8 @@ def render(
         (u.analyzed.call.project, u.part) for g in selection.safe.values() for u in g.uses
     }
     withheld = list(withheld_rules(selection.frequent, has_safe_rule, projects, options))
-    unsafe = _frequent_parts(selection.frequent, options.min_count) - has_safe_rule
-    causes = list(_causes(analyzed, replayed, further, unsafe))
+    lacks_safe_rule = _frequent_parts(selection.frequent, options.min_count) - has_safe_rule
+    causes = list(_causes(analyzed, replayed, further, lacks_safe_rule))
     return Recommendation(
         options,
         rules=[row for row in rows[: len(ranked)] if row.is_picked],
@@ -200,7 +200,7 @@ def _row(
     is_picked = rule in replayed.removed
     helped = {each.call.id: each.call for each, _ in analyzed.uses_of(rule.rule, rule.project)}
     if not is_picked:
-        replayed = replay([*replayed.removed, rule], analyzed, helped_by=rule)
+        replayed = replay([*replayed.removed, rule], analyzed, involving=rule)
     texts = Counter(each.call.command for each in replayed.removed[rule] if each.call.command)
     # A call that needs several rules is credited to one of them, yet each of them helps.
     credited = replayed.removed.values() if calls[0].call.person else ()

@@ -14,6 +14,7 @@ from optimizer.rules import READING_TOOLS
 from optimizer.workspace.paths import is_within_any, portable, resolve
 from optimizer.workspace.project import home_around
 
+# A field must also be listed in records.py, or it is not decoded.
 _INPUT_FIELDS = {
     **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "command"),
     "WebFetch": "url",
@@ -105,7 +106,7 @@ class _Reader:
         self._undated_modes: dict[str, str] = {}
         self._awaited: set[str] = set()
         self._inside = "\0"
-        """How a path in the session's start folder begins."""
+        """How a path in the start folder begins. Unless there is just one session, none does."""
 
     def read(self, record: Record) -> bool:
         """False if the record holds a call that makes no sense."""
@@ -169,11 +170,14 @@ class _Reader:
         return True
 
     def _may_matter(self, tool: str, given: Record) -> bool:
-        """Edits, and reads inside the project, are most of all calls and never prompt."""
-        if tool in _FILE_TOOLS and len(self.found.touches) < _FILES_NOTED:
+        """Whether it is a file to note, or may read outside the project. Most calls are neither."""
+        if self._notes_files_of(tool):
             return True
         path = _path_in(tool, given) if tool in READING_TOOLS else ""
         return bool(path) and (".." in path or not path.startswith(self._inside))
+
+    def _notes_files_of(self, tool: str) -> bool:
+        return tool in _FILE_TOOLS and len(self.found.touches) < _FILES_NOTED
 
     def _note_path(self, tool: str, given: Record, record: Record) -> str:
         """The path that a call reads, if that lies outside its session's start folder."""
@@ -182,7 +186,7 @@ class _Reader:
             return ""
         cwd = _folder(text(record, "cwd")) or start.folder
         path = _folder(resolve(path, cwd, home_around(cwd) if path[0] == "~" else ""))
-        if tool in _FILE_TOOLS and len(self.found.touches) < _FILES_NOTED:
+        if self._notes_files_of(tool):
             self.found.touches.append(Touch(self._session, path, tool == "Write"))
         # The client keeps a session in its working directories, so `cwd` is in one of them too.
         return (
