@@ -28,13 +28,15 @@ def steps(request: Request) -> list[Step] | None:
         others = (f"pre-{name}", f"post-{name}", *map(reference, scripts[name]))
         return [other for other in others if other is not None and other in scripts]
 
-    def shell_texts(line: str) -> list[str]:
-        if _PHP_CALLBACK.fullmatch(line):
+    def shell_texts(line: str, callers: tuple[str, ...] = ()) -> list[str]:
+        if _PHP_CALLBACK.fullmatch(line.partition(" ")[0]):
             return []
         if name := reference(line):
             arguments = line[len(name) + 1 :]
-            passed_on = scripts[name] if arguments else []
-            return [_shell(other + arguments) for other in passed_on if not reference(other)]
+            passed_on = scripts[name] if arguments and name not in callers else []
+            return [
+                t for each in passed_on for t in shell_texts(each + arguments, (*callers, name))
+            ]
         return [_shell(line)]
 
     return [

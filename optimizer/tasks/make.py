@@ -3,11 +3,18 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from optimizer.light_typing import NamedTuple
 from optimizer.tasks import Request, Step
-from optimizer.tasks.files import existing, reachable, read
-from optimizer.tasks.make_variables import MakeVariables, split_outside_references, stem_of
+from optimizer.tasks.files import existing, reachable, read, unreadable
+from optimizer.tasks.make_variables import (
+    UNKNOWN,
+    UNKNOWN_FILES,
+    MakeVariables,
+    split_outside_references,
+    stem_of,
+)
 from optimizer.tasks.packages import expand
 
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
@@ -15,6 +22,7 @@ _ASSIGNMENT = re.compile(
     _MODIFIERS + r"((?>\$[({][^)}]*[)}]|[^\s:=;])+?)\s*(:{0,3}=|[?+!]=)\s*(.*)", re.DOTALL
 )
 _DEFINE = re.compile(_MODIFIERS + r"define\s+([^\s:?+!=]+)\s*(:{0,3}=|[?+!]=)?\s*")
+_IF_UNSET = re.compile(r"ifndef\s+(\w+)|ifeq\s*\(\$\((\w+)\),\s*\)")
 
 
 class MakeRule(NamedTuple):
@@ -36,12 +44,18 @@ class Makefile:
         """Every makefile named, also those that are missing: a rule may make them."""
         self.first_targets: list[str] = []
         """Each target that could be the first."""
+        self.setters: dict[str, list[str]] = {}
+        """For each variable, the targets that set it for themselves, as `check: A = 1` does."""
         self._folder = folder
-        self._conditionals = 0
+        self._conditionals: list[list[set[str]]] = []
+        """For each open one, what is surely set on each way through it. The last skips the rest."""
         self._has_first_target = False
 
     def include(self, name: str) -> None:
         """Read the files that `name`, which may be a glob, stands for."""
+        # A compiler's `.d` files only list headers.
+        if "${" in name and not name.endswith(".d"):
+            raise unreadable(name, "the makefile computes this name when it runs")
         if name not in self.files:
             self.files.append(name)
             paths = expand("/" if name.startswith("/") else self._folder, name.lstrip("/"))
@@ -66,11 +80,25 @@ class Makefile:
         keyword = re.match(r"(ifn?eq|ifn?def|else|endif)(?![^\s(])", code)
         if keyword:
             self.variables.expand(code)
-            self._conditionals += {"else": 0, "endif": -1}.get(keyword[1], 1)
+            self._branch(keyword[1], code)
         return bool(keyword)
 
+    def _branch(self, keyword: str, code: str) -> None:
+        """After a conditional, a variable is surely set only if every way through it sets it."""
+        variables = self.variables
+        if keyword.startswith("if"):
+            tested = _IF_UNSET.fullmatch(code)
+            from_outside = {tested[1] or tested[2]} if tested else set()
+            self._conditionals.append([variables.surely_set | from_outside])
+        elif self._conditionals and keyword == "endif":
+            variables.surely_set.intersection_update(*self._conditionals.pop())
+        elif self._conditionals:
+            ways = self._conditionals[-1]
+            ways.insert(0, variables.surely_set)
+            variables.surely_set = ways.pop() if code == "else" else set(ways[-1])
+
     def _is_directive(self, code: str, lines: Iterator[str]) -> bool:
-        is_certain = self._conditionals == 0
+        is_certain = not self._conditionals
         if define := _DEFINE.fullmatch(code):
             self.variables.assign(define[1], define[2] or "=", _defined(lines), is_certain)
         elif assignment := _ASSIGNMENT.fullmatch(code):
@@ -104,7 +132,10 @@ class Makefile:
             return None
         rest = tail[0].removeprefix(":").strip()
         if assignment := _ASSIGNMENT.fullmatch(rest):
+            for_all_targets = set(self.variables.surely_set)
             self._assign(assignment, is_certain=False)
+            self.variables.surely_set = for_all_targets
+            self.setters.setdefault(assignment[1], []).extend([] if self._conditionals else targets)
             return None
         needs, *recipe = split_outside_references(rest, ";", 1)
         if recipe:  # A `#` in a recipe is the shell's.
@@ -120,7 +151,7 @@ class Makefile:
         goals = [t for t in targets if "%" not in t and (t[:1] != "." or "/" in t)]
         if goals and not self._has_first_target:
             self.first_targets.append(goals[0])
-            self._has_first_target = self._conditionals == 0
+            self._has_first_target = not self._conditionals
         return recipe
 
 
@@ -154,11 +185,7 @@ def steps(request: Request) -> list[Step] | None:
     if not any(plan.rules_for(goal) for goal in goals):
         return None
     remade = [name for name in makefile.files if name in makefile.rules]
-    recipes = [
-        Step(target, folder, text)
-        for target in reachable([*goals, *remade], plan.prerequisites)
-        for text in plan.recipe(target)
-    ]
+    recipes = list(plan.steps([*goals, *remade]))
     return [Step(goals[0], folder, command) for command in makefile.variables.commands] + recipes
 
 
@@ -173,6 +200,25 @@ class _Plan:
         self._patterns = [target for target in self._rules if "%" in target]
         self._chosen: dict[str, list[tuple[MakeRule, str]]] = {}
         self._chains: dict[str, frozenset[str]] = {}
+
+    def steps(self, goals: list[str]) -> Iterator[Step]:
+        variables = self._makefile.variables
+        for_all_targets = variables.surely_set
+        lacking = {name: self._reached_without(name, goals) for name in self._makefile.setters}
+        for target in reachable(goals, self.prerequisites):
+            variables.surely_set = for_all_targets | {
+                n for n in lacking if target not in lacking[n]
+            }
+            yield from (Step(target, self._folder, text) for text in self.recipe(target))
+
+    def _reached_without(self, name: str, goals: list[str]) -> set[str]:
+        """The targets that `goals` lead to without passing one that sets the variable `name`."""
+
+        def without(targets: list[str]) -> list[str]:
+            setters = self._makefile.setters[name]
+            return [t for t in targets if all(stem_of(t, each) is None for each in setters)]
+
+        return set(reachable(without(goals), lambda target: without(self.prerequisites(target))))
 
     def rules_for(self, target: str) -> list[tuple[MakeRule, str]]:
         """Each rule with what its `%` stands for."""
@@ -202,7 +248,13 @@ class _Plan:
         names = [name for chosen in self.rules_for(target) for name in _prerequisites(*chosen)]
         if ".SECONDEXPANSION" in self._rules:
             names = self._makefile.variables.words(" ".join(names), {"@": target})
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys([*names, *(t for name in names for t in self._meant_by(name))]))
+
+    def _meant_by(self, name: str) -> list[str]:
+        """The targets that a computed name may be: `test-$(shell uname)` may be `test-Linux`."""
+        glob = name.replace(UNKNOWN, "*").replace(UNKNOWN_FILES, "*")
+        is_open = "*" in glob and name not in (UNKNOWN_FILES, "*")
+        return [target for target in self._rules if fnmatchcase(target, glob)] if is_open else []
 
     def recipe(self, target: str) -> Iterator[str]:
         needs = self.prerequisites(target)

@@ -9,12 +9,15 @@ import re
 from collections.abc import Callable
 
 from optimizer.errors import PermoptError
+from optimizer.tasks.files import checkout_of
 
+UNKNOWN, UNKNOWN_FILES = "${MAKE_VALUE}", "${MAKE_VALUE_FILES}"
+"""What a `$(shell)` prints: anything, or the names of files that exist."""
 _BUILT_IN = {
     "MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "g++", "AR": "ar", "SHELL": "/bin/sh",
     **{name: f"$${{{name}}}" for name in ("HOME", "PATH", "USER", "TMPDIR", "GOPATH")},
+    **{word[2:-1]: f"${word}" for word in (UNKNOWN, UNKNOWN_FILES)},
 }  # fmt: skip
-_UNKNOWN = "${MAKE_VALUE}"
 _MOST_CHARACTERS = 20_000_000
 _COST_OF_A_REFERENCE = 50
 _MOST_COMBINATIONS = 16
@@ -29,7 +32,10 @@ class MakeVariables:
     def __init__(self, folder: str, evaluate: Callable[[str], None]) -> None:
         known = {**_BUILT_IN, "CURDIR": folder, "PWD": folder}
         self.values = {name: [value] for name, value in known.items()}
+        self.surely_set = set(known)
+        """Every other variable may also be empty."""
         self.commands: list[str] = []
+        self._printed = {"pwd": folder, "git rev-parse --show-toplevel": checkout_of(folder)}
         self._evaluate = evaluate
         self._budget = _MOST_CHARACTERS
 
@@ -40,14 +46,18 @@ class MakeVariables:
             new, is_certain = [value], False
         elif operator == "+=":
             self.expand(value)  # Appending to a simple variable runs its $(shell) at once.
-            new = [f"{start} {value}".strip() for start in old[-1:] or [""]]
-            new += [f"{start} {value}".strip() for start in old[:-1] if is_certain]
+            starts = self._if_unset(name) + (old if is_certain else old[-1:])
+            new = [f"{start} {value}".strip() for start in starts]
         elif operator == "=":
             new = [value]
         else:
             texts = self.expand(f"$(shell {value})" if operator == "!=" else value)
             new = [text.replace("$", "$$") for text in texts]
         self.values[name] = list(dict.fromkeys(new if is_certain else old + new))
+        self.surely_set.add(name)
+
+    def _if_unset(self, name: str) -> list[str]:
+        return [] if name in self.surely_set and name in self.values else [""]
 
     def expand(self, text: str, local: dict[str, str] | None = None) -> list[str]:
         """Every variant of `text`."""
@@ -93,7 +103,7 @@ class MakeVariables:
             value = local[name]
         else:
             # A variable is empty within itself, which ends a cycle.
-            text = _choose(self.values.get(name, [""]), variant)
+            text = _choose(self.values.get(name, []) + self._if_unset(name), variant)
             value = self._expand(text, {**local, name: ""}, variant)
         old, has_new, new = substitution.partition("=")
         prefix = "" if "%" in old else "%"
@@ -107,8 +117,7 @@ class MakeVariables:
 
         if name == "shell":
             self.commands.append(command := expand(rest))
-            lookup = re.match(r"(?:which|command -v) ([\w.-]+)", command)
-            return lookup[1] if lookup else _UNKNOWN
+            return self._output_of(command.strip())
         if name == "eval":
             self._evaluate(expand(rest))
             return ""
@@ -126,6 +135,14 @@ class MakeVariables:
         if name == "or":
             return _choose(arguments, variant)
         return _text_function(name, arguments)
+
+    def _output_of(self, command: str) -> str:
+        if lookup := re.match(r"(?:which|command -v) ([\w.-]+)", command):
+            return lookup[1]
+        if path := re.fullmatch(r"dirname (/[\w./-]+)", command):
+            return posixpath.dirname(path[1])
+        lists_files = re.match(r"(?:find|ls|git ls-files)\b(?!.*\b(?:sed|awk|cut)\b)", command)
+        return self._printed.get(command) or (UNKNOWN_FILES if lists_files else UNKNOWN)
 
 
 def _choose(options: list[str], variant: _Variant) -> str:
@@ -147,6 +164,8 @@ def _text_function(name: str, arguments: list[str]) -> str:
             return _substitute("%", f"%{suffix}", text)
         case "notdir", [text]:
             return " ".join(map(posixpath.basename, text.split()))
+        case "basename", [text]:
+            return " ".join(posixpath.splitext(word)[0] for word in text.split())
         case "dir", [text]:
             return " ".join(f"{posixpath.dirname(word) or '.'}/" for word in text.split())
     return arguments[-1].strip()
@@ -161,7 +180,12 @@ def stem_of(word: str, pattern: str) -> str | None:
 
 
 def _substitute(old: str, new: str, text: str) -> str:
-    stems = ((word, stem_of(word, old)) for word in text.split())
+    """A word with an open end may match: `%.py` to `%.ok` turns `src/*` into `src/*.ok`."""
+    open_ends = ("*", UNKNOWN, UNKNOWN_FILES)
+    stems = (
+        (word, stem_of(word, old) or word if word.endswith(open_ends) else stem_of(word, old))
+        for word in text.split()
+    )
     return " ".join(word if stem is None else new.replace("%", stem, 1) for word, stem in stems)
 
 

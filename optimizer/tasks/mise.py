@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from itertools import dropwhile
 
@@ -33,6 +33,11 @@ _CONFIGS = (
 )  # fmt: skip
 _TASK_FOLDERS = ("mise-tasks", ".mise-tasks", ".mise/tasks", ".config/mise/tasks", "mise/tasks")
 _HEADER = re.compile(r"(?m)^(?:#|//|::) ?(?:MISE|\[MISE\]|mise)[ \t]+(.*)")
+_OPENING = r"\{%-?\s*(?:if|for)\b"
+_INNERMOST_BLOCK = re.compile(
+    rf"{_OPENING}[^%]*%\}}((?:(?!{_OPENING}).)*?)\{{%-?\s*end(?:if|for)[^%]*%\}}", re.DOTALL
+)
+_MOST_VARIANTS = 256
 
 
 class _Task(NamedTuple):
@@ -50,6 +55,8 @@ def steps(request: Request) -> list[Step] | None:
         tasks += [task for task in request.remembered(_tasks_in, folder) if task.name not in nearer]
 
     def matching(pattern: str) -> list[int]:
+        if pattern.startswith("//") and len({task.root for task in tasks}) > 1:
+            return []  # It names the top's task, which a nearer one may hide here.
         glob = re.sub(r"\{.*\}", "*", pattern.removeprefix("//").removeprefix(":"))
         return [
             index
@@ -62,7 +69,7 @@ def steps(request: Request) -> list[Step] | None:
         return [other for name, *_ in _references(tasks[index].body) for other in matching(name)]
 
     run = reachable(matching(request.name or "default"), triggered)
-    return [step for index in run for step in _own_steps(tasks[index], request)] if run else None
+    return [step for i in run for step in _own_steps(tasks[i], request, matching)] if run else None
 
 
 def _tasks_in(root: str) -> list[_Task]:
@@ -142,7 +149,9 @@ def _references(body: Table) -> Iterator[list[str]]:
                 yield words
 
 
-def _own_steps(task: _Task, request: Request) -> Iterator[Step]:
+def _own_steps(
+    task: _Task, request: Request, matching: Callable[[str], list[int]]
+) -> Iterator[Step]:
     """The commands of one task, with the templates that are known filled in.
 
     `run = "go test {{vars.packages}}"` gives `go test ./...` if the file defines that variable.
@@ -160,17 +169,32 @@ def _own_steps(task: _Task, request: Request) -> Iterator[Step]:
 
     folder = join(task.root, render("".join(strings(task.body.get("dir")))))
     for words in _references(task.body):
-        if len(words) > 1:  # Arguments may change what the task does.
+        # Arguments may change what a task does, and one that is not found here is an unknown one.
+        if len(words) > 1 or not matching(words[0]):
             yield Step(task.name, folder, " ".join(["mise", "run", *words]))
     for text in strings(task.body.get("run")) + strings(task.body.get("run_windows")):
         for _, command in re.findall(r"""exec\(\s*command\s*=\s*(["'`])(.*?)\1""", text):
             yield Step(task.name, folder, command)
         if runs_in_shell(text):
-            yield Step(task.name, folder, render(text))
+            yield from (Step(task.name, folder, render(each)) for each in _variants(text, task))
     for file in strings(task.body.get("file")):
         path = join(task.root, render(file))
         is_shell = os.path.isfile(native(path)) and runs_in_shell(text := read(path))
         yield Step(task.name, folder, text if is_shell else shlex.quote(path))
+
+
+def _variants(text: str, task: _Task) -> Iterator[str]:
+    """Each way through a template: `a{% if x %} -b{% endif %}` gives `a -b` and `a`."""
+    texts = [text]
+    for each in texts:
+        if len(texts) > _MOST_VARIANTS:
+            raise unreadable(task.root, f"its task {task.name} has too many conditions")
+        if block := _INNERMOST_BLOCK.search(each):
+            branches = re.split(r"\{%-?\s*el(?:se|if)\b[^%]*%\}", block[1])
+            branches += [] if re.search(r"\{%-?\s*else\b", block[1]) else [""]
+            texts += [each[: block.start()] + branch + each[block.end() :] for branch in branches]
+        else:
+            yield each
 
 
 def _toml(text: str) -> Table:
