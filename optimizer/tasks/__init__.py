@@ -14,6 +14,7 @@ from optimizer.workspace.paths import native, portable
 
 _MODULES = {
     "package.json": "npm",
+    "monorepo": "npm.monorepo_steps",
     "make": "make",
     "just": "just",
     "mise": "mise",
@@ -26,7 +27,10 @@ PACKAGE_LISTS = (
     "requirements.txt", "requirements-dev.txt",
 )  # fmt: skip
 """Files that name the packages that a project installs."""
+TOP_PACKAGE = "//"
+"""A selector that adds the package at the top of the workspace."""
 _FILE_NAMES = {
+    "monorepo": ("package.json",),
     "make": ("gnumakefile", "makefile"),
     "just": ("justfile", ".justfile"),
     "mise": ("mise.toml", ".mise.toml", "mise-tasks", ".mise"),
@@ -101,10 +105,12 @@ def steps_of(
     An empty `name` is the runner's default. `packages` are workspace selectors, `*` for all. A step
     that calls a runner itself is not followed. An unreadable manifest is a PermoptError.
     """
-    module = import_module(f"{__name__}.{_MODULES[runner]}")
+    module, _, function = _MODULES[runner].partition(".")
+    read: Callable[[Request], list[Step] | None]
+    read = getattr(import_module(f"{__name__}.{module}"), function or "steps")
     request = Request(name, folder, root, packages, {} if memory is None else memory)
     try:
-        steps = module.steps(request)
+        steps = read(request)
     except RecursionError:
         raise PermoptError(f"The {runner} manifest for {folder} nests too deeply.") from None
     return None if steps is None else [step for step in dict.fromkeys(steps) if step.text.strip()]

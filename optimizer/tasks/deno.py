@@ -1,16 +1,15 @@
 """Tasks in deno.json."""
 
 import posixpath
-import re
 from fnmatch import fnmatchcase
 
-from optimizer.light_json import loads
 from optimizer.tasks import Request, Step
 from optimizer.tasks.files import (
     Table,
     existing,
     folders_to_search,
     load,
+    parse_jsonc,
     reachable,
     strings,
     table,
@@ -19,7 +18,6 @@ from optimizer.tasks.npm import package_steps
 from optimizer.tasks.packages import expand
 
 _CONFIGS = ("deno.json", "deno.jsonc")
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
 
 
 def steps(request: Request) -> list[Step] | None:
@@ -36,7 +34,7 @@ def _steps_in(folders: list[str], name: str) -> list[Step] | None:
     tasks: dict[str, tuple[str, Table]] = {}
     for path in existing(reversed(folders), "package.json", *reversed(_CONFIGS)):
         key = "scripts" if path.endswith("package.json") else "tasks"
-        for task, body in table(load(path, _parse).get(key)).items():
+        for task, body in table(load(path, parse_jsonc).get(key)).items():
             tasks[task] = path, table(body) or {"command": body}
 
     def matching(patterns: list[str]) -> list[str]:
@@ -53,12 +51,6 @@ def _steps_in(folders: list[str], name: str) -> list[Step] | None:
 
 
 def _members(path: str) -> list[str]:
-    listed = load(path, _parse).get("workspace")
+    listed = load(path, parse_jsonc).get("workspace")
     patterns = strings(table(listed).get("members", listed))
     return [folder for pattern in patterns for folder in expand(posixpath.dirname(path), pattern)]
-
-
-def _parse(text: str) -> object:
-    """JSON with comments and trailing commas."""
-    text = re.sub(_STRING + r"|//.*|/\*[\s\S]*?(?:\*/|\Z)", r"\1", text)
-    return loads(re.sub(_STRING + r"|,(?=\s*[}\]])", r"\1", text))

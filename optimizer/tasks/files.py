@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 
 from optimizer.errors import PermoptError
+from optimizer.light_json import loads
 from optimizer.light_typing import Any, TypeVar
 from optimizer.tasks import Request
 from optimizer.workspace.paths import is_within, native, resolve
@@ -14,6 +15,7 @@ Table = dict[str, Any]
 _Node = TypeVar("_Node", bound=Hashable)
 
 _LARGEST_FILE = 4 * 2**20
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
 
 
 def folders_to_search(request: Request) -> list[str]:
@@ -72,6 +74,12 @@ def load(path: str, parse: Callable[[str], object]) -> Table:
     if not isinstance(content, dict):
         raise unreadable(path, "it holds no object")
     return content
+
+
+def parse_jsonc(text: str) -> object:
+    """JSON with comments and trailing commas."""
+    text = re.sub(_STRING + r"|//.*|/\*[\s\S]*?(?:\*/|\Z)", r"\1", text)
+    return loads(re.sub(_STRING + r"|,(?=\s*[}\]])", r"\1", text))
 
 
 def unreadable(path: str, reason: object) -> PermoptError:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from optimizer.light_json import loads
-from optimizer.tasks import Request
+from optimizer.tasks import TOP_PACKAGE, Request
 from optimizer.tasks.files import (
     existing,
     folders_to_search,
@@ -27,11 +27,16 @@ _MOST_FOLDERS = 10_000
 
 
 def selected_folders(request: Request) -> list[str]:
-    """The packages that the request's selectors mean; all of them where that is in doubt."""
-    top, patterns = _workspace(request)
-    members = request.remembered(_members, top, *patterns)
-    if members is None:
-        raise unreadable(top, f"its packages are spread over more than {_MOST_FOLDERS:,} folders")
+    """The packages that the request's selectors mean: all if in doubt, the nearest if none."""
+    if not request.packages:
+        return list(
+            map(posixpath.dirname, existing(folders_to_search(request), "package.json")[:1])
+        )
+    top, patterns = workspace_of(request)
+    if TOP_PACKAGE in request.packages:
+        others = tuple(selector for selector in request.packages if selector != TOP_PACKAGE)
+        return list(dict.fromkeys([top, *selected_folders(request._replace(packages=others))]))
+    members = folders_with(request, "package.json", top, patterns)
     if request.packages == ("*",):
         return members
     names = {
@@ -42,10 +47,18 @@ def selected_folders(request: Request) -> list[str]:
     return list(dict.fromkeys(folder for folders in chosen for folder in folders))
 
 
-def _members(top: str, *patterns: str) -> list[str] | None:
+def folders_with(request: Request, file: str, top: str, patterns: list[str]) -> list[str]:
+    """The folders that the globs name from `top`, if they hold `file`."""
+    members = request.remembered(_members, file, top, *patterns)
+    if members is None:
+        raise unreadable(top, f"its packages are spread over more than {_MOST_FOLDERS:,} folders")
+    return members
+
+
+def _members(file: str, top: str, *patterns: str) -> list[str] | None:
     found = (folder for pattern in patterns for folder in expand(top, pattern))
     folders = list(islice(found, _MOST_FOLDERS + 1))
-    paths = existing(folders, "package.json")
+    paths = existing(folders, file)
     return [posixpath.dirname(path) for path in paths] if len(folders) <= _MOST_FOLDERS else None
 
 
@@ -69,7 +82,7 @@ def expand(folder: str, pattern: str, depth: int = 0) -> Iterator[str]:
                 yield from expand(f"{folder}/{name}", rest, depth + 1)
 
 
-def _workspace(request: Request) -> tuple[str, list[str]]:
+def workspace_of(request: Request) -> tuple[str, list[str]]:
     """Its folder and member globs. Without one, pnpm takes every package below the folder."""
     for path in existing(folders_to_search(request), "pnpm-workspace.yaml", "package.json"):
         if path.endswith(".yaml"):

@@ -10,6 +10,7 @@ from optimizer.workspace.paths import portable
 
 MANIFESTS = {
     "package.json": ("package.json", '{"scripts": {"test": "run it"}}'),
+    "monorepo": ("package.json", '{"scripts": {"test": "run it"}}'),
     "make": ("Makefile", "test:\n\trun it\n"),
     "just": ("Justfile", "test:\n  run it\n"),
     "mise": ("mise.toml", "tasks.test = 'run it'"),
@@ -25,7 +26,9 @@ def test_a_script_is_found_the_way_its_tool_does(runner, texts, root):
     assert texts(runner, "other", {file: "\ufeff" + content.replace("\n", "\r\n")}) is None
     top = portable(str(root))
     assert steps_of(runner, "test", top, top) == [Step("test", top, "run it")]
-    assert texts(runner, "test", {}, folder="src") == (None if runner == "make" else ["run it"])
+    assert texts(runner, "test", {}, folder="src") == (
+        None if runner in ("make", "monorepo") else ["run it"]
+    )
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
