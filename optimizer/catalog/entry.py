@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         "builds",
         "finds",
         "windows-shell",
+        "may-be-script",
     ]
 
 Table = dict[str, Any]
@@ -35,6 +36,7 @@ Node = dict[str, Any]
 OPTION_ROLES = {
     "flags": "flag",
     "every_package": "flag",
+    "top_package": "flag",
     "values": "text",
     "attached": "attached",
     "pairs": "pair",
@@ -48,6 +50,7 @@ _NAMING_OPTIONS = ("options", "unless", "also")
 _CHANGING_ROLES = frozenset(("create", "write", "delete"))
 _INHERITED = """
     style remote help manual strict language tasks every_package ecosystem traits passes_arguments
+    top_package
 """.split()
 
 
@@ -116,7 +119,7 @@ class Entry(_Fields):
     traits: frozenset[Trait] = frozenset()
     aliases = help = version = without = ecosystem = every_package = frozenset[str]()
     parse_only = modes = searches_with = prints_unless = names_with = frozenset[str]()
-    plugins_in = keeps_with = encoded_with = frozenset[str]()
+    plugins_in = keeps_with = encoded_with = top_package = frozenset[str]()
 
     def __init__(self, name: str, node: Node, parent: Entry | None = None) -> None:
         passed_on = (

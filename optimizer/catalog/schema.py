@@ -46,7 +46,7 @@ ENTRY_KEYS: dict[str, Kind] = {
     **dict.fromkeys(("keeps_with", "encoded_with"), str),
     "traits": (
         "searches", "follows-links", "makes-links", "obeys-repository", "runs-modules", "builds",
-        "finds", "windows-shell",
+        "finds", "windows-shell", "may-be-script",
     ),
     "hazards": dict,
     "examples": dict,

@@ -110,6 +110,10 @@ def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: 
         run(part, tool_words, entry.runs)
     else:
         _run_operands(part, invocation)
+    if entry.tasks and (invocation.rest or "may-be-script" in entry.traits):
+        from optimizer.risk.tasks import read_other_steps
+
+        read_other_steps(part, invocation)
     for finding in part.findings[first_finding:]:
         if finding.grade in _LOCAL_GRADES and finding.kind is not FindingKind.PATH:
             _keep_to_project(part, entry)

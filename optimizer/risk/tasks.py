@@ -13,7 +13,7 @@ from optimizer.risk import variables
 from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.steps import Steps, has_word, words_in
 from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
-from optimizer.tasks import Step, manifest_folders, steps_of
+from optimizer.tasks import TOP_PACKAGE, Request, Step, manifest_folders, steps_of
 from optimizer.workspace import NOWHERE
 from optimizer.workspace.paths import is_within
 
@@ -57,10 +57,34 @@ def read_steps(
     for folder in folders:
         found = _steps_in(folder, part, invocation, name)
         is_defined = is_defined and bool(found)
-        steps.grade(name, found, passed if runner == "package.json" else ())
+        steps.grade(name, found, passed if runner in ("package.json", "monorepo") else ())
     if folders and not part.folders:
         Steps(part).grade(name, _steps_anywhere(part, invocation, name), ())
     return steps if folders and is_defined else None
+
+
+def read_other_steps(part: SegmentBuilder, invocation: Invocation) -> None:
+    """Raise the grade to what a runner may start, although it is given no script by name."""
+    words, shell = invocation.rest, part.shell
+    if "may-be-script" in invocation.entry.traits:
+        if words:  # `deno run ci`
+            read_steps(part, invocation, words[0])
+        elif invocation.head > 1:  # `bun --filter web test`, but not `bun test`
+            passed = invocation.arguments[invocation.head :]
+            read_steps(part, invocation, invocation.entry.word, passed)
+    elif words and (packages := _packages(invocation)) and shell.workspace != NOWHERE:
+        import shlex
+
+        from optimizer.tasks.packages import selected_folders
+
+        for folder in part.folders or shell.step_folders[-1:]:  # `pnpm -r exec make test`
+            root = shell.workspace.root_of(folder)
+            try:
+                folders = selected_folders(Request("", folder, root, packages, shell.manifests))
+            except PermoptError as error:
+                part.findings.append(review_finding("manifest.unreadable", str(error)))
+                return
+            Steps(part).grade("exec", [Step("exec", f, shlex.join(words)) for f in folders], ())
 
 
 def _steps_in(folder: str, part: SegmentBuilder, invocation: Invocation, name: str) -> list[Step]:
@@ -87,10 +111,11 @@ def _steps_anywhere(part: SegmentBuilder, invocation: Invocation, name: str) -> 
 
 def _packages(invocation: Invocation) -> tuple[str, ...]:
     entry, options = invocation.entry, invocation.options
+    top = (TOP_PACKAGE,) if any(option.name in entry.top_package for option in options) else ()
     if picked := tuple(option.value or "*" for option in options if option.role == "package"):
-        return picked
+        return picked + top
     picks_all = any(option.name in entry.every_package for option in options)
-    return ("*",) if picks_all or entry.all_packages else ()
+    return ("*", *top) if picks_all or entry.all_packages else top
 
 
 def _script_finding(part: SegmentBuilder, name: str, steps: Steps | None) -> Finding:
