@@ -98,3 +98,115 @@ def test_mise(grade, task, expected):
 def test_composer_hands_arguments_through_references(grade, option, expected):
     scripts = {"test": f"@cs {option}", "cs": ["@js", "@cs"], "js": "eslint ."}
     assert grade("composer test", {"composer.json": {"scripts": scripts}}) == expected
+
+
+def package(**scripts):
+    return {"name": "@shop/a", "scripts": scripts}
+
+
+def turbo(*needs, **more):
+    return {"turbo.json": {"tasks": {"test": {"dependsOn": needs}, **more}}}
+
+
+def nx(**targets):
+    return {"nx.json": {}, "libs/b/project.json": {"name": "lib", "targets": targets}}
+
+
+A = "packages/a/package.json"
+TESTS, BUILDS = {A: package(test="STEP")}, {A: package(test="jest", build="STEP")}
+DEFAULTS = {"targetDefaults": {"test": {"dependsOn": [{"target": "build"}]}}}
+
+
+@pytest.mark.parametrize(
+    ("script", "files"),
+    [
+        ("turbo run test", BUILDS | turbo("build")),
+        ("turbo test", BUILDS | turbo("^build")),
+        ("turbo test", BUILDS | turbo("gen", gen={"with": ["@shop/a#build"]})),
+        (
+            "turbo test",
+            BUILDS
+            | {"packages/a/turbo.jsonc": json.dumps(turbo("build")["turbo.json"]) + "// why"},
+        ),
+        ("turbo test", {A: package(test="jest")} | turbo("//#lint")),
+        ("turbo lint", {A: package(lint="jest")} | turbo(**{"//#lint": {}})),
+        ("turbo run @shop/a#test", TESTS),
+        ("nx run a:test", TESTS),
+        ("nx test a", BUILDS | {"nx.json": DEFAULTS}),
+        ("nx test lib", nx(test={"command": "STEP"})),
+        ("nx test lib", BUILDS | nx(test={"executor": "nx:noop", "dependsOn": ["a:build"]})),
+        (
+            "nx run lib:test:ci",
+            nx(test={"configurations": {"ci": {"commands": [{"command": "STEP"}]}}}),
+        ),
+        (
+            "nx test lib",
+            nx(test={"executor": "@nx/jest:jest", "dependsOn": ["b*"]}, build={"command": "STEP"}),
+        ),
+        (
+            "nx test lib",
+            nx(test={}) | {"nx.json": {"targetDefaults": {"test": {"command": "STEP"}}}},
+        ),
+        (
+            "nx test lib",
+            nx(test={"command": "make test", "options": {"cwd": "{projectRoot}"}})
+            | {"libs/b/Makefile": "test:;STEP"},
+        ),
+        ("lerna run test", BUILDS | {"nx.json": DEFAULTS}),
+        (
+            "lerna run test",
+            {"lerna.json": {"packages": ["m/*"]}, "m/b/package.json": package(test="STEP")},
+        ),
+        ("bun --filter '*' test", TESTS),
+        ("bun --cwd packages/a test", TESTS),
+        ("pnpm -r exec npm test", TESTS),
+        ("pnpm --filter a exec make test", {A: package(), "packages/a/Makefile": "test:;STEP"}),
+        ("pnpm --filter a run-s test", TESTS),
+        ("pnpm -r test", {A: package(test="pnpm -w lint")}),
+        ("npm run lint -ws --include-workspace-root", {A: package(lint="jest")}),
+        ("deno run ci", {"deno.json": {"tasks": {"ci": "STEP"}}}),
+    ],
+)
+def test_a_step_is_found_in_the_manifest_that_its_runner_reads(grade, script, files):
+    top = {"workspaces": ["packages/*"], "scripts": {"test": script, "lint": "STEP"}}
+    if "lint" not in json.dumps([script, files]):
+        del top["scripts"]["lint"]
+    files = {"package.json": top, **files}
+    assert [grade("npm test", files, step) for step in (HARM, HARMLESS)] == ["review", "check"]
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "expected"),
+    [
+        ("turbo test", BUILDS | turbo("lint"), "check"),
+        ("turbo run test:build", {A: {"scripts": {"test:build": "jest", "build": HARM}}}, "check"),
+        ("nx run lib:test:production", nx(test={"command": "jest"}), "review"),
+        ("nx test a", BUILDS | nx(test={"dependsOn": ["bu*"]}), "review"),
+        (
+            "nx test a",
+            BUILDS
+            | nx(test={"executor": "x/jest"})
+            | {"nx.json": {"targetDefaults": {"x/jest": {"dependsOn": ["^build"]}}}},
+            "review",
+        ),
+        ("bun test --filter a", TESTS, "check"),
+        ("nx lint lib", nx(lint={"executor": "@nx/eslint:lint"}), "check"),
+        (
+            "nx lint lib",
+            nx(lint={"executor": "@nx/eslint:lint", "options": {"fix": True}}),
+            "review",
+        ),
+        ("nx lint lib", nx(lint={"command": "eslint .", "options": {"args": "--fix"}}), "edit"),
+        ("nx deploy lib", nx(deploy={"dependsOn": ["test"]}, test={"command": "jest"}), "review"),
+    ],
+)
+def test_monorepo_tasks(grade, command, files, expected):
+    top = {"workspaces": ["packages/*"], "scripts": {"lint": HARM}}
+    assert grade(command, {"package.json": top, **files}, HARM) == expected
+
+
+@pytest.mark.parametrize(
+    "script", ["lage test", "rush test", "wsrun test", "ultra -r test", "moon run :test"]
+)
+def test_a_runner_whose_tasks_are_not_read_is_no_check(grade, script):
+    assert grade("npm test", {"package.json": package(test=script)}) == "review"
