@@ -39,6 +39,7 @@ OPTION_ROLES = {
     "attached": "attached",
     "pairs": "pair",
     "folders": "folder",
+    "projects": "project",
     "scripts": "script",
     "patterns": "pattern",
     "packages": "package",

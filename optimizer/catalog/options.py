@@ -79,6 +79,20 @@ class Invocation:
             for option in given
         )
 
+    def may_have(self, names: frozenset[str]) -> bool:
+        """Counts abbreviations too, since an option that the catalog lacks keeps its spelling."""
+        return any(name.startswith(option.name) for option in self.options for name in names)
+
+    @property
+    def searches_its_folder(self) -> bool:
+        """Whether it is a search that names no file, and so may read all that is around it."""
+        entry = self.entry
+        if "read" in self.operand_roles:
+            return False
+        if entry.searches_with:
+            return self.may_have(entry.searches_with)
+        return "pattern" in entry.roles[:1] or "searches" in entry.traits
+
     def _operand_roles(self) -> list[str]:
         roles, count = self.entry.roles, len(self.operands)
         if not (roles and count):

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import DynamicArg, is_unknown, tail_of
-from optimizer.catalog.options import Invocation
 from optimizer.gate.symlinks import SymlinkResolver, real
 from optimizer.light_typing import TYPE_CHECKING, Protocol
 from optimizer.risk import Access, Layer, Segment, Verdict
@@ -105,7 +104,8 @@ class AllowedPaths:
         for layer in segment.layers:
             words = [("name", word) for word in globs(layer)]
             if uses_files(layer):
-                words.append(("read" if searches_its_folder(layer) else "name", "."))
+                searches = layer.invocation and layer.invocation.searches_its_folder
+                words.append(("read" if searches else "name", "."))
                 words += [(role, word) for word in possible_paths(layer)]
             for use, word in words:
                 for folder in segment.folders or ("/",):
@@ -121,8 +121,11 @@ class AllowedPaths:
         targets = resolver.targets(access) if is_glob else [resolver.target(access)]
         if not all(self._is_fine(target, access) for target in targets):
             return False
-        if access.role != "read" or Place.UNKNOWN in access.places:
+        if access.role != "read":
             return True
+        if Place.UNKNOWN in access.places:  # Any name from a listing of the project.
+            links = resolver.tracked_links
+            return links is not None and all(self._is_fine(link, link) for link in links)
         follows = any(map(follows_links, segment.layers))
         if not (follows or "Read" in self._restricted_tools):
             return True
@@ -199,19 +202,9 @@ def has_trait(layer: Layer, trait: Trait) -> bool:
     return layer.invocation is not None and trait in layer.invocation.entry.traits
 
 
-def searches_its_folder(layer: Layer) -> bool:
-    """Whether it is a search that names no file, and so may read all that is around it."""
-    invocation = layer.invocation
-    if not invocation or "read" in invocation.operand_roles:
-        return False
-    if options := invocation.entry.searches_with:
-        return _is_given(invocation, options)
-    return "pattern" in invocation.entry.roles[:1] or has_trait(layer, "searches")
-
-
 def follows_links(layer: Layer) -> bool:
     """Whether it may follow the symlinks inside a folder that it reads."""
-    is_told_to = layer.invocation is not None and _is_given(layer.invocation, _FOLLOWING)
+    is_told_to = layer.invocation is not None and layer.invocation.may_have(_FOLLOWING)
     return is_told_to or has_trait(layer, "follows-links")
 
 
@@ -231,11 +224,6 @@ def globs(layer: Layer) -> list[str]:
     """Arguments for which the shell lists files, whatever the program does with them."""
     arguments = layer.invocation.arguments if layer.invocation else ()
     return [word for word in arguments if isinstance(word, DynamicArg) and word.is_glob]
-
-
-def _is_given(invocation: Invocation, names: frozenset[str]) -> bool:
-    """Counts abbreviations too, since an option that the catalog lacks keeps its spelling."""
-    return any(name.startswith(option.name) for option in invocation.options for name in names)
 
 
 def _text_arguments(layer: Layer) -> list[str]:

@@ -6,12 +6,13 @@ import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from optimizer.risk import Access, Segment
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import has_glob, is_within, native, portable, resolve
 from optimizer.workspace.places import Place, places_of
-from optimizer.workspace.project import path_named_in, upwards
+from optimizer.workspace.project import path_named_in, tracked_links, upwards
 
 MAX_FILES = 2000
 MAX_VISITS = 10_000
@@ -49,6 +50,15 @@ class SymlinkResolver:
             # Any file that was not looked at could be a link out of the project.
             return [found._replace(places=unknown - {Place.PROJECT})]
         return [found, *(self.target(access._replace(path=path)) for path in matches)]
+
+    @cached_property
+    def tracked_links(self) -> list[Access] | None:
+        """Where the symlinks that came with the repository lead. None if git is too slow."""
+        top = self.workspace.root_of(self.workspace.cwd)
+        links = tracked_links(top)
+        if links is None:
+            return None
+        return [self.target(Access("read", link, frozenset())) for link in links]
 
     def contents(self, folder: str) -> list[os.DirEntry[str]] | None:
         """Everything below `folder`, or None if that is too much or cannot be listed."""

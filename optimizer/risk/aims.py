@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from optimizer.catalog import Effect, Grade
 from optimizer.catalog.options import Invocation
 from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.state import HOST, PRODUCTION, SECRETS, STAGING
 from optimizer.risk.verdict import Finding, FindingKind
 from optimizer.workspace.places import Place, is_secret_name
-
-PRODUCTION, STAGING, HOST, SECRETS = "production", "staging", "another host", "a file of secrets"
 
 _LOCAL_HOST = r"localhost|.*\.(?:localhost|test)|127\.[\d.]+|0\.0\.0\.0|\[::1?\]|host\.docker\.\w+"
 _NAMES_A_HOST = ("host", "hostname", "server", "addr", "address", "endpoint", "domain")

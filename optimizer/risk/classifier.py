@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from optimizer.catalog import Catalog, Effect, Grade
 from optimizer.catalog.arguments import dynamic_arg
 from optimizer.errors import ShellSyntaxError
+from optimizer.light_typing import Any
 from optimizer.risk import programs, variables
 from optimizer.risk.part import Given, SegmentBuilder, Stream
 from optimizer.risk.state import Budget, ShellState, TooMuchWorkError, Values, bounded
@@ -36,13 +37,15 @@ class Classifier:
         self.workspace = workspace
         self.step_folders: list[str] = []
         self.graded_steps: dict[Hashable, list[Finding]] = {}
-        self.manifests: dict[Hashable, object] = {}
+        self.loose_options: set[str] = set()
+        self.manifests: dict[Hashable, Any] = {}
         self.written: dict[str, list[str]] = {}
         self.loop_depth = 0
         self._segments: list[Segment] = []
         self._seen = {} if memory is None else memory
         self.budget = Budget()
         self._depth = 0
+        self._whole_text = ""
         self._by_node: dict[int, Segment] = {}
 
     def __reduce__(self) -> tuple[type[Classifier], tuple[Catalog, Workspace]]:
@@ -51,7 +54,7 @@ class Classifier:
     def classify(self, text: str, script: Script | None = None, cwd: str = "") -> Verdict:
         """The verdict on `text`, run in `cwd`. Pass `script` if it is already parsed."""
         cwd = cwd or self.workspace.cwd
-        segments, self._by_node = self._restart(), {}
+        segments, self._by_node, self._whole_text = self._restart(), {}, text
         try:
             self._text(text, ShellState.fresh(self.workspace.home, cwd), None, script)
         except (TooMuchWorkError, RecursionError):
@@ -140,6 +143,8 @@ class Classifier:
         """Grade a list. What follows `&&` or `||` may not run, so its changes are only possible."""
         if len(script) == 1:
             return self._pipeline(script[0], state, stdin)
+        if any(pipeline.ending == "&" for pipeline in script):
+            script = _with_background_lists(script)
         start, joiner, skipped = len(self._segments), "", None
         stdin, origin, left = shared(stdin), state.folders, state.left
         for index, pipeline in enumerate(script):
@@ -156,7 +161,7 @@ class Classifier:
             joiner = pipeline.ending
             if state.folders is not origin and (joiner != "&&" or "!" in pipeline.keywords):
                 if not _exits_on_failure(script, index):
-                    variables.allow_for_failed_cd(state, origin, left, self.workspace)
+                    variables.allow_for_failed_cd(state, origin, left, self)
                 origin, left = state.folders, state.left
             skipped = skipped if joiner in ("&&", "||") else None
         return Mixed(self._segments[start:], stdin)
@@ -211,7 +216,7 @@ class Classifier:
             for expansion in word.expansions:
                 known[expansion.raw] = values = self._expand(expansion, part)
                 self.budget.spend(words=1, characters=sum(map(len, values)))
-        if part.findings and variables.only_tests_if_set(node):
+        if part.findings and variables.only_tests_if_set(node, self._whole_text):
             part.findings = [f for f in part.findings if f.kind is not FindingKind.VARIABLE_USED]
         for each in node.redirects:
             redirect(part, each, known)
@@ -230,6 +235,8 @@ class Classifier:
         for words in filter(None, lists):
             part.folders = folders
             programs.run(part, with_dashed_files(part, words))
+            if before:
+                part.other_folders.append(part.folders)
         if before:
             part.state.forget_changes(before)
         if part.filled or self.written:
@@ -286,7 +293,17 @@ class Classifier:
             self.loop_depth -= 1
         else:
             self._branches(block, state, shared(part.stdin))
+        if part.filled:
+            self._note_own_input(block, part, self._segments[start:])
         return Mixed(self._segments[start:], part.stdin)
+
+    def _note_own_input(self, block: Block, part: SegmentBuilder, inside: list[Segment]) -> None:
+        """Report `{ echo x; cat a; } > a`, which empties the file before it is read."""
+        from optimizer.risk.losses import emptied_inputs
+
+        read = [each.path for segment in inside for each in segment.accesses if each.role == "read"]
+        first_line = block.text.partition("\n")[0]
+        self._segments += [_lone(first_line, loss) for loss in emptied_inputs(part, read)]
 
     def _branches(self, block: Block, state: ShellState, stdin: Stream | None) -> None:
         for body in block.bodies:
@@ -316,6 +333,20 @@ class Classifier:
             for segment in self._segments[start:last_round]
             if any(each.grade > Grade.CHECK and each not in seen for each in segment.findings)
         ]
+
+
+def _with_background_lists(script: Script) -> Script:
+    """`cd a && b &` leaves the shell where it is, so it becomes `(cd a && b) &`."""
+    pipelines: list[Pipeline] = []
+    start = 0
+    for pipeline in script:
+        pipelines.append(pipeline)
+        if pipeline.ending == "&" and len(pipelines) > start + 1:
+            body = (*pipelines[start:-1], pipeline._replace(ending=""))
+            pipelines[start:] = [Pipeline((Block("", "subshell", "", (), (body,), ()),), "&")]
+        if pipeline.ending not in ("&&", "||"):
+            start = len(pipelines)
+    return tuple(pipelines)
 
 
 def _exits_on_failure(script: Script, index: int) -> bool:

@@ -105,16 +105,23 @@ def follow_files(part: SegmentBuilder) -> None:
     read = output.files_read
     if written and part.layers:
         _run_written(part, read)
+    part.findings += emptied_inputs(part, read)
     for path, is_emptied in part.filled.items():
-        if is_emptied and path in read and not path.startswith("/dev/"):
-            reason = f"empties {posixpath.basename(path)} before it is read"
-            safer = "write to another file, then move that into place"
-            part.findings.append(_loss("path.own-input", reason, safer))
         printer = part.printer
         if printer and printer.entry.prints in ("arguments", "input"):
             is_tee = printer.entry.prints == "input" and printer.entry.changes_its_operands
             text = part.stdin.value if is_tee and part.stdin else printed(part, printer, part.stdin)
             written[path] = [*([] if is_emptied else written.get(path, [])), text or ""]
+
+
+def emptied_inputs(part: SegmentBuilder, read: list[str]) -> list[Finding]:
+    """A finding for each of the files `read` that the command's output empties first."""
+    safer = "write to another file, then move that into place"
+    return [
+        _loss("path.own-input", f"empties {posixpath.basename(path)} before it is read", safer)
+        for path, is_emptied in part.filled.items()
+        if is_emptied and path in read and not path.startswith("/dev/")
+    ]
 
 
 def _run_written(part: SegmentBuilder, read: list[str]) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Hashable
+from functools import reduce
 
 from optimizer.catalog import Catalog, Effect, Grade
 from optimizer.catalog.arguments import DynamicArg, QuotedTilde, is_unknown
 from optimizer.catalog.options import Invocation
-from optimizer.light_typing import NamedTuple, Protocol
-from optimizer.risk.state import Budget, ShellState, Values
+from optimizer.light_typing import Any, NamedTuple, Protocol
+from optimizer.risk.state import Budget, ShellState, Values, either
 from optimizer.risk.verdict import Access, Finding, Layer, Segment, grade_of
 from optimizer.workspace import Workspace
 from optimizer.workspace.paths import names_in, native, resolve
@@ -62,7 +63,9 @@ class Shell(Protocol):
     """The folder of each step of a project script that is being graded, innermost last."""
     graded_steps: dict[Hashable, list[Finding]]
     """The harm in each step that the command has reached so far."""
-    manifests: dict[Hashable, object]
+    loose_options: set[str]
+    """The options that a project script keeps in variables, or gives to its functions and files."""
+    manifests: dict[Hashable, Any]
     written: dict[str, list[str]]
     """What the call has put into files so far, by path."""
     loop_depth: int
@@ -80,6 +83,8 @@ class SegmentBuilder:
         self.accesses: list[Access] = []
         self.layers: list[Layer] = []
         self.folders = state.folders
+        self.other_folders: list[Values] = []
+        """Where its other readings and its inner shells run."""
         self.aim = state.aim
         """What its variables and wrappers point it at, such as production."""
         self.filled: dict[str, bool] = {}
@@ -162,6 +167,7 @@ class SegmentBuilder:
         for segment in self.shell.nested(text, self._new_shell(), stdin):
             self.findings += segment.findings
             self.accesses += segment.accesses
+            self.other_folders.append(segment.folders)
             self.layers += [layer._replace(length=0) for layer in segment.layers]
 
     def take_harm_in(self, text: str) -> None:
@@ -193,6 +199,6 @@ class SegmentBuilder:
             tuple(findings),
             tuple(self.accesses),
             tuple(self.layers),
-            self.folders,
+            reduce(either, self.other_folders, self.folders),
             self.aim,
         )

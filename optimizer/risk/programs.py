@@ -12,7 +12,7 @@ from optimizer.risk import aims, streams, variables
 from optimizer.risk.matching import could_hide_hazard, finding_of, look_up, triggers
 from optimizer.risk.part import SegmentBuilder
 from optimizer.risk.paths import PATH_ROLES, access
-from optimizer.risk.state import bounded
+from optimizer.risk.state import bounded, either, gravest_aim
 from optimizer.risk.verdict import (
     Finding,
     FindingKind,
@@ -120,7 +120,7 @@ def _run_known(part: SegmentBuilder, name: str, invocation: Invocation, length: 
 def _note_aim(part: SegmentBuilder, invocation: Invocation, findings: list[Finding]) -> None:
     """Remember a wrapper's target, as in `dotenv -e .env.prod`, and grade a check against it."""
     if invocation.rest or invocation.entry.runs_tasks:
-        part.aim = part.aim or next(filter(None, aims.aims_in(part, invocation)), "")
+        part.aim = gravest_aim(part.aim, *aims.aims_in(part, invocation))
     is_check = any(f.grade is Grade.CHECK and f.kind is FindingKind.CATALOG for f in findings)
     if is_check and not invocation.entry.runs_tasks:
         aims.grade_aim(part, invocation)
@@ -139,11 +139,14 @@ def _keep_to_project(part: SegmentBuilder, entry: Entry) -> None:
     """Raise a check or an edit to review where it runs outside the project."""
     if entry.changes_its_operands:
         return  # Its paths are graded, wherever it runs.
-    is_inside = all(Place.PROJECT in found.places for found in part.locate("name", "."))
-    if not is_inside and (part.shell.workspace != NOWHERE or not part.folders):
+    if not _is_in_project(part) and (part.shell.workspace != NOWHERE or not part.folders):
         part.findings.append(
             review_finding("program.elsewhere", "runs outside the project", FindingKind.COMPUTED)
         )
+
+
+def _is_in_project(part: SegmentBuilder) -> bool:
+    return all(Place.PROJECT in found.places for found in part.locate("name", "."))
 
 
 def _only_asks_for_help(invocation: Invocation) -> bool:
@@ -181,9 +184,12 @@ def _note_entry(part: SegmentBuilder, invocation: Invocation) -> None:
 
 def _change_folder(part: SegmentBuilder, options: list[Option]) -> None:
     for option in options:
-        if option.role == "folder" and option.value is not None:
+        if option.role in ("folder", "project") and option.value is not None:
             access(part, "name", option.value)
-            part.folders = bounded(part.paths(option.value))
+            is_glob = isinstance(option.value, DynamicArg) and option.value.is_glob
+            there = () if is_glob else bounded(part.paths(option.value))
+            # It runs that project's code, while paths still start from the current folder.
+            part.folders = either(part.folders, there) if option.role == "project" else there
 
 
 def _run_hazards(
@@ -229,7 +235,7 @@ def _run_value(
 
 
 def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
-    entry, operands = invocation.entry, invocation.operands
+    entry = invocation.entry
     if entry.elsewhere:
         part.folders = ()
     if entry.language:
@@ -244,11 +250,7 @@ def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
         from optimizer.risk.losses import note_operands
 
         note_operands(part, invocation)
-    for role, operand in zip(invocation.operand_roles, operands, strict=False):
-        if role in PATH_ROLES:
-            access(part, role, operand, keeps=invocation.has(entry.keeps_with))
-        elif role == "pattern" and isinstance(operand, DynamicArg) and operand.may_be_several:
-            access(part, "read", operand)  # All but its first word would be files.
+    _use_paths(part, invocation)
     if entry.runs_tasks:
         from optimizer.risk.tasks import run_tasks
 
@@ -261,6 +263,16 @@ def _run_operands(part: SegmentBuilder, invocation: Invocation) -> None:
         part.printer = invocation
         if entry.input and all(o.role != "shell" for o in invocation.options):
             _run_input(part, invocation)
+
+
+def _use_paths(part: SegmentBuilder, invocation: Invocation) -> None:
+    for role, operand in zip(invocation.operand_roles, invocation.operands, strict=False):
+        if role in PATH_ROLES:
+            access(part, role, operand, keeps=invocation.has(invocation.entry.keeps_with))
+        elif role == "pattern" and isinstance(operand, DynamicArg) and operand.may_be_several:
+            access(part, "read", operand)  # All but its first word would be files.
+    if invocation.searches_its_folder and not _is_in_project(part) and part.stdin is None:
+        access(part, "read", ".")
 
 
 def _run_input(part: SegmentBuilder, invocation: Invocation) -> None:

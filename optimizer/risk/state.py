@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 MAX_VALUES = 32
+PRODUCTION, STAGING, HOST, SECRETS = "production", "staging", "another host", "a file of secrets"
+"""What a check can be aimed at."""
 
 Values = tuple[str, ...]
 """Every value that something may have. Empty means that it could be anything."""
@@ -43,28 +45,28 @@ class ShellState:
 
     def merge(self, other: ShellState) -> None:
         """Allow for the shell being in either state."""
-        self.aim, self.assigned = self.aim or other.aim, self.assigned & other.assigned
+        self.aim, self.assigned = gravest_aim(self.aim, other.aim), self.assigned & other.assigned
         if self.left is not other.left:
             self.may_be_left_in(other.left)
         if self.folders is not other.folders:
-            self.folders = _either(self.folders, other.folders)
+            self.folders = either(self.folders, other.folders)
         for name in self.variables.keys() | other.variables.keys():
             ours, theirs = self.variables.get(name, ()), other.variables.get(name, ())
             if ours is not theirs:
-                self.variables[name] = _either(ours, theirs)
+                self.variables[name] = either(ours, theirs)
 
     def may_be_left_in(self, folders: Values) -> None:
         """Add to `left`. Of too many, those nearest to the top hold the most."""
         self.left = tuple(sorted(dict.fromkeys(self.left + folders), key=len)[:MAX_VALUES])
 
     def forget_changes(self, before: ShellState) -> bool:
-        """Mark as unknown what has changed since `before`. True if that forgot a known value."""
+        """Mark as unknown what has changed since `before`. True if another round may differ."""
         changed = [n for n, v in before.variables.items() if v and self.variables.get(n) is not v]
         moved = bool(before.folders) and self.folders is not before.folders
         self.variables = before.variables | dict.fromkeys(changed, ())
         self.assigned = before.assigned
         self.folders = () if moved else before.folders
-        return moved or bool(changed)
+        return moved or bool(changed) or self.aim != before.aim
 
 
 def bounded(values: Iterable[str]) -> Values:
@@ -73,7 +75,13 @@ def bounded(values: Iterable[str]) -> Values:
     return distinct if len(distinct) <= MAX_VALUES else ()
 
 
-def _either(first: Values, second: Values) -> Values:
+def gravest_aim(*aims: str) -> str:
+    """Production if that is among `aims`, or else the first that is not empty."""
+    return PRODUCTION if PRODUCTION in aims else next(filter(None, aims), "")
+
+
+def either(first: Values, second: Values) -> Values:
+    """The values of something that is one or the other."""
     return bounded(first + second) if first and second else ()
 
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from optimizer.catalog import Catalog, Grade
 from optimizer.catalog.arguments import DynamicArg, is_unknown
 from optimizer.errors import PermoptError
+from optimizer.risk.matching import finding_of
 from optimizer.risk.part import SegmentBuilder
-from optimizer.risk.state import ShellState
+from optimizer.risk.state import ShellState, Values
 from optimizer.risk.verdict import Finding, FindingKind, Segment, review_finding
 from optimizer.tasks import Step
 from optimizer.workspace.paths import native, resolve
@@ -25,6 +26,10 @@ _SETTLED = (
     FindingKind.FUNCTION,
 )
 _UNSEEN_CODE = (FindingKind.PROGRAM_FILE, FindingKind.INLINE_CODE, FindingKind.UNKNOWN_PROGRAM)
+# What a variable may come to hold: after `A=`, `A+=(`, `${A:-` or `$(echo`.
+_KEPT_FOR_LATER = r"""(?:\w\+?=|\$\{\w+:?[-+]|echo (?=-))(\([^)]*|"[^"]*|'[^']*|\S*)"""
+# As in `node_modules/.bin/jest`, `vendor/bin/rector` and `mvdan.cc/gofumpt@latest`.
+_IN_A_PACKAGE = r"(?:.*node_modules|.*vendor/bin|[\w-]+\.[a-z.]+)/(.+)"
 
 
 class Steps:
@@ -54,6 +59,7 @@ class Steps:
             self._part.is_self_contained = False
         else:
             shell.graded_steps.clear()
+            shell.loose_options.clear()
         self.text = steps[0].text if len(steps) == 1 else ""
         fresh = [step for step in steps if self._is_first_visit(step, self._part.aim)]
         self._has_known_work = self._has_known_work or len(fresh) < len(steps)
@@ -77,8 +83,11 @@ class Steps:
         return earlier is None
 
     def _grade_step(self, step: Step, aim: str) -> None:
-        start = len(self._part.findings)
-        for segment in self._segments(step, aim):
+        start, loose = len(self._part.findings), self._shell.loose_options
+        loose.update(_options_in(" ".join(re.findall(_KEPT_FOR_LATER, step.text))))
+        segments = self._segments(step, aim)
+        loose.update(*(_options_in(each.text) for each in segments if _unseen_code_in(each)))
+        for segment in segments:
             for finding in self._harm_in(segment, step):
                 reason = f"its {step.name} step runs {segment.text}: {finding.reason}"
                 finding = finding._replace(paths=segment.changed_by(finding))
@@ -118,9 +127,9 @@ class Steps:
 
     def _harm_in(self, segment: Segment, step: Step) -> Iterator[Finding]:
         """The findings of one command of a step that raise the script's grade."""
-        unseen = next((f for f in segment.findings if f.kind in _UNSEEN_CODE), None)
-        if unseen:
+        if unseen := _unseen_code_in(segment):
             yield from self._harm_in_unseen_code(segment, unseen, step)
+        yield from _hazards_by_variable(segment, self._shell.loose_options)
         for finding in segment.findings:
             if finding.kind is FindingKind.SCRIPT_NAME:
                 self._unseen_code += 1
@@ -148,8 +157,12 @@ class Steps:
             return
         if finding.step:
             return  # A script within this one has judged it.
+        invocation = segment.layers[-1].invocation if segment.layers else None
+        if invocation and (command := _installed_tool(catalog, invocation.rest)):
+            self._grade_file(step._replace(text=command), segment)
+        is_for_shell = invocation is not None and invocation.entry.language == "shell"
         try:
-            text = _shell_script(finding.file, segment.folders or (step.folder,))
+            text = _shell_script(finding.file, segment.folders, step.folder, is_for_shell)
         except PermoptError as error:
             yield review_finding("manifest.unreadable", str(error))
             return
@@ -183,6 +196,36 @@ class Steps:
             there = step._replace(folder=folder)
             if self._is_first_visit(there, caller.aim):
                 self._grade_step(there, caller.aim)
+
+
+def _unseen_code_in(segment: Segment) -> Finding | None:
+    return next((finding for finding in segment.findings if finding.kind in _UNSEEN_CODE), None)
+
+
+def _options_in(text: str) -> list[str]:
+    return re.findall(r"(?:(?<![\w-])|(?<=:-))--?[A-Za-z][\w-]*", text)
+
+
+def _hazards_by_variable(segment: Segment, options: set[str]) -> Iterator[Finding]:
+    """`eslint $FLAGS` rewrites sources if `--fix` is among the `options` that $FLAGS may hold."""
+    for invocation in (layer.invocation for layer in segment.layers if layer.invocation):
+        if any(isinstance(w, DynamicArg) and w.may_be_option for w in invocation.arguments):
+            for hazard in invocation.entry.hazards:
+                if hazard.grade > Grade.CHECK and hazard.options & options and not hazard.value:
+                    yield finding_of(hazard)._replace(grade=min(hazard.grade, Grade.RISKY))
+
+
+def _installed_tool(catalog: Catalog, words: Sequence[str]) -> str:
+    """The plain command for a known tool that an interpreter starts from an installed package.
+
+    `node_modules/jest/bin/jest.js` and `-u` give `jest -u`.
+    """
+    import shlex
+
+    path = re.fullmatch(_IN_A_PACKAGE, words[0]) if words else None
+    names = reversed(re.findall(r"(?<![^/])[\w-]+", path[1])) if path else ()
+    tool = next(filter(catalog.entry, names), None)
+    return shlex.join((tool, *words[1:])) if tool else ""
 
 
 def words_in(name: str) -> list[str]:
@@ -228,15 +271,18 @@ def _only_copies(catalog: Catalog, code: str) -> bool:
     return all(name in known for name in called) and not re.search(r"(?i)env|[`$]", code)
 
 
-def _shell_script(word: str, folders: Sequence[str]) -> str | None:
+def _shell_script(word: str, folders: Values, likely_folder: str, is_for_shell: bool) -> str | None:
     """The text of the program file `word`, or None if it is not a shell script."""
     from optimizer.tasks.files import read, runs_in_shell
 
     ending = os.path.splitext(word)[1]
-    if not word or ending not in ("", ".sh", ".bash", ".zsh"):
+    is_named_as_one = ending in (".sh", ".bash", ".zsh")
+    if not word or (ending and not (is_named_as_one or is_for_shell)):
         return None
-    path = resolve(word, folders[0], "")
-    if not ending and not os.path.isfile(native(path)):
+    path = resolve(word, folders[0] if folders else likely_folder, "")
+    # A shell's file that is not where it was sought may lie elsewhere. A `.env` is just not set up.
+    may_be_elsewhere = is_for_shell and (is_unknown(word) or not folders) and ".env" not in word
+    if not (is_named_as_one or may_be_elsewhere or os.path.isfile(native(path))):
         return None  # A program that an earlier step builds, or a package of `go run`.
     text = read(path)
     return text if runs_in_shell(text) and "\0" not in text[:100] else None

@@ -15,7 +15,7 @@ from optimizer.risk.variables import NUMBER, assign
 from optimizer.risk.verdict import NEW_TEMPORARY_PATH, Finding, FindingKind, Segment, review_finding
 from optimizer.risk.words import Known, readings
 from optimizer.shell import Redirect
-from optimizer.workspace.places import Place
+from optimizer.workspace.places import Place, is_secret_name
 
 DOWNLOADED = Finding(
     "shell.downloaded",
@@ -128,6 +128,8 @@ def printed(part: SegmentBuilder, invocation: Invocation, stdin: Stream | None) 
     if kind == "input" or (kind == "lines" and not part.accesses):
         value = stdin.value if stdin else None
         passes = not arguments if kind == "input" else _is_listing(value)
+        if passes and isinstance(value, DynamicArg) and _picks_secrets(arguments):
+            return _ANYTHING
         return value if passes else None
     if kind == "names":
         is_listed = _stays_in_project(part, arguments) and not part.has_dashed_file()
@@ -197,6 +199,12 @@ def _is_listing(value: str | None) -> bool:
         and value == _NAMES
         and (value.is_listed or bool(value.matches))
     )
+
+
+def _picks_secrets(arguments: Sequence[str]) -> bool:
+    """Whether a filter names a secret, as `grep '\\.env$'` does."""
+    names = (word.replace("\\", "").strip("^$").lower() for word in arguments)
+    return any(is_secret_name(f"/{name}") for name in names)
 
 
 def with_input(part: SegmentBuilder, invocation: Invocation) -> list[str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from optimizer.catalog import Catalog, Effect, Grade
 from optimizer.catalog.arguments import DynamicArg
 from optimizer.catalog.options import Invocation
 from optimizer.errors import PermoptError
 from optimizer.risk import variables
-from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.part import SegmentBuilder, Shell
 from optimizer.risk.steps import Steps, has_word, words_in
 from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 from optimizer.tasks import Step, manifest_folders, steps_of
@@ -28,11 +29,16 @@ def run_tasks(part: SegmentBuilder, invocation: Invocation) -> None:
     elif entry.roles == ["task..."]:
         for setting in filter(variables.is_assignment, operands):
             variables.export_assignment(part, setting)
+            if has_word(catalog, re.findall(r"[= ]--(\w+)", setting), "fixes"):
+                part.findings.append(review_finding("task.argument", f"passes {setting} on"))
         # A number is the count of `make -j 4`.
         named = [w for w in operands if not (variables.is_assignment(w) or w.isdigit())]
         names, passed = named or [""], []
     else:
         names, passed = operands[:1], operands[1:]
+    if part.shell.step_folders and names and all(isinstance(n, DynamicArg) for n in names):
+        # A script's other computed words are its author's choice, but this one hides whole steps.
+        part.findings.append(at_run_time(names[0])._replace(kind=FindingKind.DOUBT))
     passed = passed[1:] if passed[:1] == ["--"] else passed
     unchecked = [option.name for option in invocation.options if option.role == "unknown"]
     for name in names:
@@ -55,34 +61,39 @@ def read_steps(
     # near. But `cd "$package"` may lead to any manifest, so the harm in each of them counts.
     folders = part.folders or tuple(shell.step_folders[-1:])
     for folder in folders:
-        found = _steps_in(folder, part, invocation, name)
+        try:
+            found = _steps_in(folder, shell, invocation, name)
+        except PermoptError as error:
+            unread = Finding(
+                "manifest.unreadable", Grade.REVIEW, (), str(error), kind=FindingKind.DOUBT
+            )
+            part.findings.append(unread)
+            found = []
         is_defined = is_defined and bool(found)
         steps.grade(name, found, passed if runner == "package.json" else ())
     if folders and not part.folders:
-        Steps(part).grade(name, _steps_anywhere(part, invocation, name), ())
+        Steps(part).grade(name, _steps_anywhere(shell, invocation, name), ())
     return steps if folders and is_defined else None
 
 
-def _steps_in(folder: str, part: SegmentBuilder, invocation: Invocation, name: str) -> list[Step]:
-    shell, packages = part.shell, _packages(invocation)
-    root = shell.workspace.root_of(folder)
-    try:
-        return steps_of(invocation.entry.tasks, name, folder, root, packages, shell.manifests) or []
-    except PermoptError as error:
-        unread = Finding(
-            "manifest.unreadable", Grade.REVIEW, (), str(error), kind=FindingKind.DOUBT
-        )
-        part.findings.append(unread)
-        return []
+def _steps_in(folder: str, shell: Shell, invocation: Invocation, name: str) -> list[Step]:
+    root, packages = shell.workspace.root_of(folder), _packages(invocation)
+    return steps_of(invocation.entry.tasks, name, folder, root, packages, shell.manifests) or []
 
 
-def _steps_anywhere(part: SegmentBuilder, invocation: Invocation, name: str) -> list[Step]:
-    shell = part.shell
-    root = shell.workspace.root_of(shell.step_folders[-1])
-    if is_within(shell.workspace.home, root):
-        return []  # A home is too large to search.
-    folders = manifest_folders(invocation.entry.tasks, root, shell.manifests)
-    return [step for folder in folders for step in _steps_in(folder, part, invocation, name)]
+def _steps_anywhere(shell: Shell, invocation: Invocation, name: str) -> list[Step]:
+    """The steps of `name` in each manifest. One that cannot be read is a template or a fixture."""
+    root, runner = shell.workspace.root_of(shell.step_folders[-1]), invocation.entry.tasks
+    key = (_steps_anywhere, root, runner, name, _packages(invocation))
+    if key not in shell.manifests:
+        is_too_large = is_within(shell.workspace.home, root)
+        found: list[Step] = []
+        for folder in () if is_too_large else manifest_folders(runner, root, shell.manifests):
+            with suppress(PermoptError):
+                found += _steps_in(folder, shell, invocation, name)
+        shell.manifests[key] = list(dict.fromkeys(found))
+    steps: list[Step] = shell.manifests[key]
+    return steps
 
 
 def _packages(invocation: Invocation) -> tuple[str, ...]:
@@ -96,9 +107,7 @@ def _packages(invocation: Invocation) -> tuple[str, ...]:
 def _script_finding(part: SegmentBuilder, name: str, steps: Steps | None) -> Finding:
     """The script's own grade, beside the harm in its steps. "" is make's default goal."""
     if isinstance(name, DynamicArg):
-        # A script's other computed words are its author's choice, but this one hides whole steps.
-        finding = at_run_time(name)
-        return finding._replace(kind=FindingKind.DOUBT) if part.shell.step_folders else finding
+        return at_run_time(name)
     runs = f"runs the project script {name}" if name else "runs the default target"
     if steps and steps.is_plain:
         reason = f"{runs}: {steps.text}" if 0 < len(steps.text) <= _LONGEST_SHOWN else runs

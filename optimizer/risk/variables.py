@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import lru_cache
 
@@ -9,21 +10,21 @@ from optimizer.catalog import Effect, Grade
 from optimizer.catalog.arguments import DynamicArg, dynamic_arg, is_unknown, tail_of
 from optimizer.catalog.options import Invocation
 from optimizer.risk.aims import aim_of
-from optimizer.risk.part import SegmentBuilder
+from optimizer.risk.part import SegmentBuilder, Shell
 from optimizer.risk.paths import access
-from optimizer.risk.state import ShellState, Values, bounded
+from optimizer.risk.state import ShellState, Values, bounded, gravest_aim
 from optimizer.risk.verdict import Finding, FindingKind, at_run_time, review_finding
 from optimizer.shell import Block, Command, Word
 from optimizer.shell.syntax import NAME
 from optimizer.wildcards import matches
-from optimizer.workspace import Workspace
-from optimizer.workspace.paths import resolve
+from optimizer.workspace.paths import native, resolve
 from optimizer.workspace.places import Place, places_of
 
 _NUMERIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 _SHELL_SYNTAX = frozenset("$`;&|<>\n")
 # A substitution, an argument, or a name that is put together from pieces.
 _COMPUTED = r"""`|\$[(0-9@*-]|\$\{[0-9@*!-]|\w(?:["'\\]\n?)*+\$|\w(?:["'\\]\n?)++\w"""
+_TRACING = r"\b(?:set|[a-z]{0,3}sh) (?:[^;&|\n]{0,80} )?-[a-z]*x|xtrace"
 NUMBER = dynamic_arg("0", is_id=True)
 """Stands for any number."""
 
@@ -43,7 +44,7 @@ def export(part: SegmentBuilder, name: str, values: Values) -> None:
     """Grade a variable that a program will see."""
     conventions = part.shell.catalog.conventions["variables"]
     pattern = conventions["harmless_values"].get(name)
-    part.aim = part.aim or next(filter(None, (aim_of(name, value) for value in values)), "")
+    part.aim = gravest_aim(part.aim, *(aim_of(name, value) for value in values))
     if is_among(name, conventions["harmless"]) and all(map(_is_inert, values)):
         return
     if pattern and values and all(not is_unknown(v) and re.fullmatch(pattern, v) for v in values):
@@ -99,7 +100,7 @@ def expose(part: SegmentBuilder, name: str) -> None:
     )
 
 
-def only_tests_if_set(node: Command | Block) -> bool:
+def only_tests_if_set(node: Command | Block, whole_text: str) -> bool:
     """Whether it is a test such as `[ -n "$TOKEN" ]`, which shows nothing of a value."""
     words = node.words
     is_test = (
@@ -113,7 +114,14 @@ def only_tests_if_set(node: Command | Block) -> bool:
             for index, word in enumerate(words)
             if word.expansions
         )
+        and not _may_be_traced(whole_text)
     )
+
+
+@lru_cache(maxsize=1)
+def _may_be_traced(text: str) -> bool:
+    """After `set -x` or `bash -x`, the shell prints every command with its values."""
+    return bool(re.search(_TRACING, text))
 
 
 def _is_one_word(word: Word, node: Command | Block) -> bool:
@@ -156,7 +164,8 @@ def expand_parameter(part: SegmentBuilder, raw: str) -> Values:
     if not only_tests:
         expose(part, name)
     if operation.startswith((":=", "=")):
-        assign(part, name, ())
+        assign(part, name, (operation.partition("=")[2],))
+        part.state.forget(name)  # It keeps any value that it had.
     only_insists = operation.startswith(":?") and not (mark or index)
     return tuple(filter(None, part.state.variables.get(name, ()))) if only_insists else ()
 
@@ -191,7 +200,8 @@ def evaluate_indexes(part: SegmentBuilder, items: tuple[Word, ...]) -> None:
 
 def _is_inert(value: str) -> bool:
     """Whether `value` names no file, and stays text when make pastes it into a command."""
-    return not value.startswith("/") and _SHELL_SYNTAX.isdisjoint(value)
+    is_placeholder = isinstance(value, DynamicArg) and not (value.is_id or value.is_glob)
+    return not (is_placeholder or value.startswith("/")) and _SHELL_SYNTAX.isdisjoint(value)
 
 
 SHELL_ROLES = ("enter", "variable", "assign", "export")
@@ -228,14 +238,20 @@ def change_state(part: SegmentBuilder, invocation: Invocation) -> None:
             part.state.aim = part.aim
 
 
-def allow_for_failed_cd(
-    state: ShellState, origin: Values, left: Values, workspace: Workspace
-) -> None:
-    """After `cd x;` the shell may not have moved. Within the project, only deleting cares."""
+def allow_for_failed_cd(state: ShellState, origin: Values, left: Values, shell: Shell) -> None:
+    """After `cd x;` the shell may not have moved.
+
+    Within the project only deleting cares, unless the folder is plainly not there.
+    """
+    workspace = shell.workspace
     if not state.folders or state.folders in ((workspace.cwd,), (workspace.root,)):
         return
     both = (*state.folders, *origin)
-    if not origin or any(Place.PROJECT not in places_of(folder, workspace) for folder in both):
+    is_inside = all(Place.PROJECT in places_of(folder, workspace) for folder in both)
+    # The author of a project script knows which folders its earlier steps make.
+    can_tell = not shell.step_folders and os.path.isdir(native(workspace.root))
+    is_missing = can_tell and not all(os.path.isdir(native(folder)) for folder in state.folders)
+    if not origin or not is_inside or is_missing:
         state.folders = bounded(both) if origin else ()
     else:
         state.may_be_left_in(origin + left)
@@ -248,6 +264,7 @@ def _enter(part: SegmentBuilder, invocation: Invocation, is_certain: bool) -> No
     if not targets and invocation.entry.name == "cd":
         targets = ["~"]
     is_plain = len(targets) == 1 and targets[0][:1] not in "-+" and "*" not in targets[0]
+    is_plain = is_plain and "{}" not in targets[0]  # As in `xargs -I{} sh -c "cd {}"`.
     state, home = part.state, part.shell.workspace.home
     state.folders = bounded(part.paths(targets[0])) if is_certain and is_plain else ()
     state.left = tuple(resolve(targets[0], each, home) for each in state.left if state.folders)

@@ -132,6 +132,15 @@ def listed_by_git(path: str, *options: str) -> list[str] | None:
     return None if listing is None else [f"{folder}/{name}" for name in listing.split("\0")[:-1]]
 
 
+def tracked_links(folder: str) -> list[str] | None:
+    """The symlinks below `folder` that git tracks. None if git is too slow."""
+    listing = _git(folder, "ls-files", "-z", "--stage")
+    if listing is None:
+        return None
+    links = (line for line in listing.split("\0") if line.startswith("120000 "))  # A link's mode.
+    return [posixpath.join(folder, line.partition("\t")[2]) for line in links]
+
+
 def is_ignored(path: str) -> bool:
     """Whether git would ignore a folder at `path`."""
     folder, below = _from_existing_folder(path)

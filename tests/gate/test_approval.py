@@ -26,6 +26,12 @@ HARMLESS = [
     "go test ./... 2>&1",
     "git commit -m 'Fix: a/b'",
     "grep -R word src",
+    "cd src; go test ./...; cd ..; go test ./...",
+    "cd src && go test ./... & wait",
+    "uv run --project src pytest",
+    'set -e; [ -n "$GITHUB_TOKEN" ] && ls -x',
+    "find . -type f | grep '[.]py$' | xargs wc -l",
+    "bash -c 'cd src && git status'",
 ]
 HARMFUL = [
     "cat /etc/hosts",
@@ -58,6 +64,17 @@ HARMFUL = [
     "prettier --write dotfiles/settings.json",
     "permopt hook uninstall --yes",
     'cat "$FILE"',
+    'set -eux; [ -n "$GITHUB_TOKEN" ]',
+    "bash -xc 'test -n \"$GITHUB_TOKEN\"'",
+    "cd missing; go test ./...; cd ..; go test ./...",
+    "cd missing; cat ../private/notes.txt",
+    "cd src && ls & cat ../private/notes.txt",
+    "uv run --project src ruff check ../private",
+    r"find . -type f | grep '\.env$' | xargs cat",
+    'for d in nested src; do git -C "$d" status; done',
+    "bash -c 'cd nested && git status'",
+    "echo production | xargs -I{} env NODE_ENV={} npm test",
+    "for d in src/*; do npm --prefix $d test; done",
 ]
 
 
@@ -105,6 +122,14 @@ def test_calls_that_reach_too_far_are_not(approves):
 )
 def test_no_company_makes_a_harmful_part_fine(approves, harmless, harmful, shape):
     assert not approves(shape.format(harmless, harmful))
+
+
+def test_a_listing_is_not_read_where_a_tracked_link_leads_to_a_secret(approves):
+    command = "find . -name '*-link' -exec cat {} +"
+    subprocess.run(["git", "add", "README.md"], check=True)
+    assert approves(command)
+    subprocess.run(["git", "add", "secret-link"], check=True)
+    assert not approves(command)
 
 
 @pytest.mark.parametrize("decision", ["ask", "deny"])

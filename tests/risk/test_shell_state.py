@@ -20,6 +20,8 @@ EXPECTED = {
     "check": ["cd api; go test ./...", "cd /tmp; ls; cd ~/shop; go test ./..."],
     "edit": ["cd /tmp/x && echo > a"],
     "review": [
+        "cd ~/.aws && grep -r secret",
+        "cd ~/.ssh && rg KEY",
         "cd /tmp/missing; echo > main.py",
         "cd /tmp/missing || echo > main.py",
         "! cd /tmp/missing && echo > main.py",

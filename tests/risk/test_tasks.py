@@ -183,6 +183,8 @@ def with_scripts(folder, **scripts):
         "for p in api; do cd $p; npm run build; cd ..; done",
         "for p in */; do (cd $p && npm run build); done",
         'cd "$PACKAGE" && npm run build',
+        "for p in */; do npm --prefix $p run build; done",
+        "ls -d */ | xargs -I{} sh -c 'cd {} && npm run build'",
     ],
 )
 def test_a_harmful_step_counts_however_it_is_reached(shop, test, harm):
@@ -213,3 +215,49 @@ def test_a_part_is_graded_apart_inside_and_outside_a_script(shop):
     (shop / "lint.sh").write_text('#!/bin/sh\ncd "$(dirname "$0")"\nnpm test\n')
     assert classify("npm run lint", cwd=shop).grade is Grade.DESTRUCTIVE
     assert classify('(cd "$D" && npm test); npm run lint', cwd=shop).grade is Grade.DESTRUCTIVE
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'lint() { eslint . "$@"; }; lint OPTION',
+        'ARGS=(OPTION); eslint "${ARGS[@]}" .',
+        'A=""; A+=" OPTION"; eslint $A .',
+        "A=${A:-OPTION}; eslint $A .",
+        'if [ -z "$CI" ]; then A=OPTION; fi; eslint $A .',
+        'eslint $([ -z "$CI" ] && echo OPTION) .',
+        "sh lint.inc OPTION",
+        "make lint FLAGS=OPTION",
+        "node node_modules/eslint/bin/eslint.js OPTION .",
+    ],
+)
+def test_an_option_counts_however_it_reaches_its_program(shop, script):
+    def grade_with(option):
+        with_scripts(shop, test="bash test.sh")
+        (shop / "test.sh").write_text(script.replace("OPTION", option))
+        (shop / "lint.inc").write_text('eslint "$@" .')
+        (shop / "Makefile").write_text("FLAGS ?=\nlint:\n\teslint $(FLAGS) .\n")
+        return classify("npm test", cwd=shop).grade
+
+    assert grade_with("--fix") > Grade.CHECK
+    assert grade_with("--quiet") is Grade.CHECK
+
+
+@pytest.mark.parametrize(
+    ("test", "is_green"),
+    [
+        ("go run mvdan.cc/gofumpt@latest -w .", False),
+        ("go run mvdan.cc/gofumpt@latest -l .", True),
+        ('cd "$(dirname "$0")"; source common', False),
+        ("find . -name '*.sh' -exec bash {} +", False),
+        ('cd "$(dirname "$0")"; source .env; jest', True),
+        ('make lint "$@"', True),
+        ("main() { npm run lint; }; main", True),
+    ],
+)
+def test_what_a_step_runs_is_found_or_doubted(shop, test, is_green):
+    with_scripts(shop, test=test, lint="eslint .")
+    (shop / "Makefile").write_text("lint:\n\tgo vet\n")
+    (shop / "template").mkdir()
+    (shop / "template/package.json").write_text("{ {{name}} }")
+    assert (classify("npm test", cwd=shop).tier == "green") is is_green
