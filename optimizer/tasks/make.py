@@ -58,7 +58,8 @@ class Makefile:
             raise unreadable(name, "the makefile computes this name when it runs")
         if name not in self.files:
             self.files.append(name)
-            paths = expand("/" if name.startswith("/") else self._folder, name.lstrip("/"))
+            pattern = posixpath.normpath(name).lstrip("/")  # `$(dir a/b)/c` has two slashes.
+            paths = expand("/" if name.startswith("/") else self._folder, pattern)
             for path in existing([self._folder], *paths):
                 self.variables.assign("MAKEFILE_LIST", "+=", path, is_certain=True)
                 self._parse(read(path))

@@ -60,6 +60,7 @@ def test_make_variables(grade, makefile, goal, expected):
     "makefile",
     [
         "R := $(shell pwd)\ninclude $(R)/mk/a.mk",
+        "include $(dir $(abspath $(lastword $(MAKEFILE_LIST))))/mk/a.mk",
         "include $(shell git rev-parse --show-toplevel)/mk/a.mk",
         "include $(shell dirname $(realpath $(MAKEFILE_LIST)))/mk/a.mk",
         "S = $(shell find src -name '*.py')\ntest: $(S:.py=.ok)\n%.ok: %.py\n\tSTEP",
