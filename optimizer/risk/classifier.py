@@ -19,7 +19,7 @@ from optimizer.shell.syntax import ZSH_EXPANSION, words_of
 from optimizer.workspace import NOWHERE, Workspace
 
 MAX_NESTED_SHELLS = 8
-_CACHE_SIZE = 5_000
+_CACHE_SIZE = 500
 _LONGEST_CACHED = 2_000
 _LOOPS = ("for", "select", "counting", "while", "until")
 
