@@ -84,7 +84,7 @@ class Steps:
 
     def _grade_step(self, step: Step, aim: str) -> None:
         start, loose = len(self._part.findings), self._shell.loose_options
-        loose.update(_options_in(" ".join(re.findall(_KEPT_FOR_LATER, step.text))))
+        loose.update(_options_in(" ".join([step.values, *re.findall(_KEPT_FOR_LATER, step.text)])))
         segments = self._segments(step, aim)
         loose.update(*(_options_in(each.text) for each in segments if _unseen_code_in(each)))
         for segment in segments:
@@ -119,6 +119,8 @@ class Steps:
     def _segments(self, step: Step, aim: str = "") -> list[Segment]:
         shell = self._shell
         state = ShellState.fresh(shell.workspace.home, step.folder, aim or self._part.aim)
+        if "${" in step.folder:  # The manifest computes it.
+            state.folders = ()
         shell.step_folders.append(step.folder)
         try:
             return shell.nested(step.text, state)

@@ -27,10 +27,12 @@ def run_tasks(part: SegmentBuilder, invocation: Invocation) -> None:
     if entry.task:
         names, passed = [entry.task], operands
     elif entry.roles == ["task..."]:
-        for setting in filter(variables.is_assignment, operands):
+        for setting in _overrides(invocation):
             variables.export_assignment(part, setting)
-            if has_word(catalog, re.findall(r"[= ]--(\w+)", setting), "fixes"):
-                part.findings.append(review_finding("task.argument", f"passes {setting} on"))
+        # A sub-make takes variables from its caller, as in `FLAGS=--fix $(MAKE) lint`.
+        for option in sorted(part.shell.loose_options) if part.shell.step_folders else ():
+            if has_word(catalog, [option.lstrip("-")], "fixes"):
+                part.findings.append(review_finding("task.argument", f"may pass {option} on"))
         # A number is the count of `make -j 4`.
         named = [w for w in operands if not (variables.is_assignment(w) or w.isdigit())]
         names, passed = named or [""], []
@@ -102,13 +104,18 @@ def read_other_steps(part: SegmentBuilder, invocation: Invocation) -> None:
 
 def _steps_in(folder: str, shell: Shell, invocation: Invocation, name: str) -> list[Step]:
     root, packages = shell.workspace.root_of(folder), _packages(invocation)
-    return steps_of(invocation.entry.tasks, name, folder, root, packages, shell.manifests) or []
+    runner, overrides = invocation.entry.tasks, _overrides(invocation)
+    return steps_of(runner, name, folder, root, packages, shell.manifests, overrides) or []
+
+
+def _overrides(invocation: Invocation) -> tuple[str, ...]:
+    return tuple(filter(variables.is_assignment, invocation.operands))
 
 
 def _steps_anywhere(shell: Shell, invocation: Invocation, name: str) -> list[Step]:
     """The steps of `name` in each manifest. One that cannot be read is a template or a fixture."""
     root, runner = shell.workspace.root_of(shell.step_folders[-1]), invocation.entry.tasks
-    key = (_steps_anywhere, root, runner, name, _packages(invocation))
+    key = (_steps_anywhere, root, runner, name, _packages(invocation), _overrides(invocation))
     if key not in shell.manifests:
         is_too_large = is_within(shell.workspace.home, root)
         found: list[Step] = []

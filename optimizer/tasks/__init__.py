@@ -50,6 +50,8 @@ class Step(NamedTuple):
     name: str
     folder: str
     text: str
+    values: str = ""
+    """What the manifest may give it through the environment, or an expression that is not read."""
 
 
 class Request(NamedTuple):
@@ -60,6 +62,8 @@ class Request(NamedTuple):
     root: str
     packages: tuple[str, ...]
     memory: Memory
+    overrides: tuple[str, ...] = ()
+    """The variables that its command line sets, such as `FLAGS=-v`."""
 
     def remembered(self, read: Callable[..., _Found], *arguments: Hashable) -> _Found:
         """`read(*arguments)`, done once for all requests that share this memory."""
@@ -99,6 +103,7 @@ def steps_of(
     root: str,
     packages: tuple[str, ...] = (),
     memory: Memory | None = None,
+    overrides: tuple[str, ...] = (),
 ) -> list[Step] | None:
     """The script and every step that it triggers; None without a manifest or such a script.
 
@@ -108,7 +113,7 @@ def steps_of(
     module, _, function = _MODULES[runner].partition(".")
     read: Callable[[Request], list[Step] | None]
     read = getattr(import_module(f"{__name__}.{module}"), function or "steps")
-    request = Request(name, folder, root, packages, {} if memory is None else memory)
+    request = Request(name, folder, root, packages, {} if memory is None else memory, overrides)
     try:
         steps = read(request)
     except RecursionError:

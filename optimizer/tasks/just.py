@@ -56,6 +56,7 @@ class Justfile:
         self.folder = posixpath.dirname(path)
         self.recipes: dict[str, list[Recipe]] = {}
         self.variables: dict[str, str] = {}
+        self.exported: set[str] = set()
         self.aliases: dict[str, str] = {}
         self.settings: dict[str, str] = {}
         self.modules: dict[str, str] = {}
@@ -89,6 +90,8 @@ class Justfile:
         if variable := _VARIABLE.fullmatch(item):
             kinds = {"set": self.settings, "alias": self.aliases}
             kinds.get(variable[1], self.variables)[variable[2]] = variable[3]
+            if variable[1] == "export":
+                self.exported.add(variable[2])
         elif flag := re.fullmatch(rf"(?:set|unexport)\s+({NAME})", item):
             self.settings[flag[1]] = "true"
         elif source := _SOURCE.fullmatch(item):
@@ -211,7 +214,9 @@ def _own_steps(justfile: Justfile, run: _Run, request: Request) -> Iterator[Step
         for line in _lines(recipe):
             pieces = enumerate(_pieces(line))
             texts += _joined([_values(p, names) if i % 2 else [p] for i, p in pieces])
-        yield from (Step(run.name, folder, text) for text in texts)
+        exported = justfile.variables if "export" in justfile.settings else justfile.exported
+        values = " ".join([*expressions, *(justfile.variables[name] for name in sorted(exported))])
+        yield from (Step(run.name, folder, text, values) for text in texts)
 
 
 def _lines(recipe: Recipe) -> list[str]:

@@ -46,6 +46,8 @@ class Makefile:
         """Each target that could be the first."""
         self.setters: dict[str, list[str]] = {}
         """For each variable, the targets that set it for themselves, as `check: A = 1` does."""
+        self.exported: list[str] = []
+        """The values of the variables that it exports."""
         self._folder = folder
         self._conditionals: list[list[set[str]]] = []
         """For each open one, what is surely set on each way through it. The last skips the rest."""
@@ -111,7 +113,7 @@ class Makefile:
             names = self.variables.words(code)[1:] or list(self.variables.values)
             if code.startswith("export"):
                 for name in names:
-                    self.variables.expand(f"$({name})")
+                    self.exported += self.variables.expand(f"$({name})")
         else:
             return False
         return True
@@ -120,7 +122,7 @@ class Makefile:
         for name in dict.fromkeys(self.variables.words(assignment[1])):
             self.variables.assign(name, assignment[2], assignment[3], is_certain)
         if assignment[0].startswith("export"):  # It is expanded for every recipe.
-            self.variables.expand(assignment[3])
+            self.exported += self.variables.expand(assignment[3])
 
     def _rule(self, code: str, line: str) -> list[str] | None:
         """Note a rule, and return its recipe for the lines that follow.
@@ -179,6 +181,8 @@ def steps(request: Request) -> list[Step] | None:
         return None
     makefile = Makefile(folder)
     makefile.variables.assign("MAKECMDGOALS", "=", request.name, is_certain=True)
+    for name, _, value in (each.partition("=") for each in request.overrides):
+        makefile.variables.override(name, value)
     makefile.include(posixpath.basename(paths[0]))
     default = makefile.variables.words("$(.DEFAULT_GOAL)")
     goals = [request.name] if request.name else default or makefile.first_targets
@@ -204,13 +208,13 @@ class _Plan:
 
     def steps(self, goals: list[str]) -> Iterator[Step]:
         variables = self._makefile.variables
-        for_all_targets = variables.surely_set
+        for_all_targets, exported = variables.surely_set, " ".join(self._makefile.exported)
         lacking = {name: self._reached_without(name, goals) for name in self._makefile.setters}
         for target in reachable(goals, self.prerequisites):
             variables.surely_set = for_all_targets | {
                 n for n in lacking if target not in lacking[n]
             }
-            yield from (Step(target, self._folder, text) for text in self.recipe(target))
+            yield from (Step(target, self._folder, text, exported) for text in self.recipe(target))
 
     def _reached_without(self, name: str, goals: list[str]) -> set[str]:
         """The targets that `goals` lead to without passing one that sets the variable `name`."""

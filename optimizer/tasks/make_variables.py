@@ -34,6 +34,7 @@ class MakeVariables:
         self.values = {name: [value] for name, value in known.items()}
         self.surely_set = set(known)
         """Every other variable may also be empty."""
+        self._overrides: dict[str, list[str]] = {}
         self.commands: list[str] = []
         self._printed = {"pwd": folder, "git rev-parse --show-toplevel": checkout_of(folder)}
         self._evaluate = evaluate
@@ -53,7 +54,13 @@ class MakeVariables:
         else:
             texts = self.expand(f"$(shell {value})" if operator == "!=" else value)
             new = [text.replace("$", "$$") for text in texts]
-        self.values[name] = list(dict.fromkeys(new if is_certain else old + new))
+        kept = self._overrides.get(name, []) if is_certain else old
+        self.values[name] = list(dict.fromkeys(kept + new))
+        self.surely_set.add(name)
+
+    def override(self, name: str, value: str) -> None:
+        """Give `name` a value from the command line, which no assignment takes away."""
+        self._overrides[name] = self.values[name] = [value.replace("$", "$$")]
         self.surely_set.add(name)
 
     def _if_unset(self, name: str) -> list[str]:

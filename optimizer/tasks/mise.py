@@ -90,7 +90,9 @@ def _tasks_in(root: str) -> list[_Task]:
     for name, written in bodies:
         body = written if isinstance(written, dict) else {"run": written}
         template = table(templates.get(str(body.get("extends"))))
-        tasks.append(_Task(name, root, {"dir": settings.get("dir"), **template, **body}, variables))
+        body = {"dir": settings.get("dir"), **template, **body}
+        body["env"] = merged("env") | table(body.get("env"))
+        tasks.append(_Task(name, root, body, variables))
     return tasks
 
 
@@ -167,20 +169,25 @@ def _own_steps(
 
         return re.sub(r"\{\{-?([^{}]*?)-?\}\}", value, re.sub(r"\{%[^%]*%\}", " ", text))
 
+    def step(text: str, source: str = "") -> Step:
+        expressions = re.findall(r"\{\{[^{}]*\}\}", source)
+        values = [*strings(list(task.body["env"].values())), *expressions]
+        return Step(task.name, folder, text, " ".join(values))
+
     folder = join(task.root, render("".join(strings(task.body.get("dir")))))
     for words in _references(task.body):
         # Arguments may change what a task does, and one that is not found here is an unknown one.
         if len(words) > 1 or not matching(words[0]):
-            yield Step(task.name, folder, " ".join(["mise", "run", *words]))
+            yield step(" ".join(["mise", "run", *words]))
     for text in strings(task.body.get("run")) + strings(task.body.get("run_windows")):
         for _, command in re.findall(r"""exec\(\s*command\s*=\s*(["'`])(.*?)\1""", text):
-            yield Step(task.name, folder, command)
-        if runs_in_shell(text):
-            yield from (Step(task.name, folder, render(each)) for each in _variants(text, task))
+            yield step(command)
+        if runs_in_shell(text):  # It is rendered twice, as one variable may hold another.
+            yield from (step(render(render(each)), each) for each in _variants(text, task))
     for file in strings(task.body.get("file")):
         path = join(task.root, render(file))
         is_shell = os.path.isfile(native(path)) and runs_in_shell(text := read(path))
-        yield Step(task.name, folder, text if is_shell else shlex.quote(path))
+        yield step(text if is_shell else shlex.quote(path))
 
 
 def _variants(text: str, task: _Task) -> Iterator[str]:

@@ -51,8 +51,9 @@ def package_steps(path: str, name: str) -> list[Step]:
         return hooks + [other for p in patterns for other in _matching(p, scripts)]
 
     folder = posixpath.dirname(path)
+    config = " ".join(strings(list(table(manifest.get("config")).values())))
     return [
-        Step(script, folder, text)
+        Step(script, folder, text, config)
         for script in reachable(_requested(name, scripts), triggered)
         for text in (
             scripts[script],

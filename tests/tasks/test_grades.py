@@ -7,6 +7,7 @@ import pytest
 from optimizer import classify
 
 HARM, HARMLESS = "git push", "jest"
+NESTED_VARIABLES = 'vars = {a = "STEP", b = "{{vars.a}}"}\ntasks.lint = "ruff check {{vars.b}}"'
 
 
 @pytest.fixture
@@ -211,3 +212,39 @@ def test_monorepo_tasks(grade, command, files, expected):
 )
 def test_a_runner_whose_tasks_are_not_read_is_no_check(grade, script):
     assert grade("npm test", {"package.json": package(test=script)}) == "review"
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "manifest"),
+    [
+        ("make lint", "Makefile", "export F = STEP\nlint:\n\truff check $$F ."),
+        ("make lint", "Makefile", "lint:\n\tF=STEP $(MAKE) vet\nvet:\n\truff check $(F) ."),
+        ("mise run lint", "mise.toml", NESTED_VARIABLES),
+        ("just lint", "justfile", 'export F := "STEP"\nlint:\n  ruff check $F .'),
+        ("just lint", "justfile", 'lint: (vet "STEP")\nvet $f:\n  ruff check $f .'),
+        ("just lint", "justfile", 'lint:\n  ruff check {{quote("STEP")}} .'),
+        ("mise run lint", "mise.toml", 'env.F = "STEP"\ntasks.lint.run = "ruff check $F ."'),
+        ("mise run lint", "mise.toml", """tasks.lint = 'ruff check {{arg(default="STEP")}}'"""),
+        (
+            "npm test",
+            "package.json",
+            {"scripts": {"test": "eslint $npm_package_config_f ."}, "config": {"f": "STEP"}},
+        ),
+    ],
+)
+def test_an_option_counts_where_the_manifest_hands_it_over(grade, command, name, manifest):
+    assert grade(command, {name: manifest}, "--fix") in ("edit", "review")
+    assert grade(command, {name: manifest}, "--quiet") == "check"
+
+
+def test_a_sub_make_takes_the_variables_of_its_command_line(grade):
+    files = {"Makefile": "C = --check\ntest:\n\t$(MAKE) lint C=STEP\nlint:\n\tblack $(C) ."}
+    assert [grade("make test", files, value) for value in ("", "--diff")] == ["edit", "check"]
+
+
+def test_a_task_in_a_computed_folder_may_run_any_manifest(grade):
+    files = {
+        "mise.toml": 'tasks.lint = {dir = "{{env.PACKAGE}}", run = "npm test"}',
+        "api/package.json": {"scripts": {"test": "STEP"}},
+    }
+    assert [grade("mise run lint", files, step) for step in (HARM, HARMLESS)] == ["review", "check"]
