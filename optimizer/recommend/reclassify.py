@@ -127,7 +127,7 @@ def _history_agrees(candidate: Candidate, root: str, analyzed: CallIndex, trust:
     for call, part in analyzed.uses_of(candidate.rule, root):
         if part.grade <= trust or (part.is_graded_by_value and not candidate.rule.is_exact):
             continue
-        is_fenced = any(catches(each.rule, part.text) for each in candidate.fences)
-        if call.summary.is_clearable_in_project and not is_fenced:
+        would_run = call.summary.is_clearable_in_project
+        if would_run and not any(catches(each.rule, part.text) for each in candidate.fences):
             return False
     return True

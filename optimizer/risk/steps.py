@@ -78,9 +78,12 @@ class Steps:
 
     def _is_first_visit(self, step: Step, aim: str) -> bool:
         """On a later visit, the harm that the first one found is taken over."""
-        earlier = self._shell.graded_steps.get((step, aim))
-        self._part.findings += self._shell.graded_steps.setdefault((step, aim), [])
-        return earlier is None
+        graded = self._shell.graded_steps
+        if (step, aim) in graded:
+            self._part.findings += graded[step, aim]
+            return False
+        graded[step, aim] = []
+        return True
 
     def _grade_step(self, step: Step, aim: str) -> None:
         start, loose = len(self._part.findings), self._shell.loose_options
@@ -159,7 +162,7 @@ class Steps:
             return
         if finding.step:
             return  # A script within this one has judged it.
-        invocation = segment.layers[-1].invocation if segment.layers else None
+        invocation = segment.innermost
         if invocation and (command := _installed_tool(catalog, invocation.rest)):
             self._grade_file(step._replace(text=command), segment)
         is_for_shell = invocation is not None and invocation.entry.language == "shell"
@@ -244,7 +247,7 @@ def _is_settled(finding: Finding, segment: Segment, runs_unseen_code: bool) -> b
     """Whether a finding is only a doubt about text that the script's author wrote on purpose."""
     if finding.grade > Grade.REVIEW or finding.step:
         return False
-    invocation = segment.layers[-1].invocation if segment.layers else None
+    invocation = segment.innermost
     if finding.kind is FindingKind.VARIABLE_USED:
         return not (invocation and invocation.entry.prints == "arguments")
     if finding.kind is FindingKind.COMPUTED:

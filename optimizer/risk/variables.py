@@ -248,13 +248,16 @@ def allow_for_failed_cd(state: ShellState, origin: Values, left: Values, shell: 
         return
     both = (*state.folders, *origin)
     is_inside = all(Place.PROJECT in places_of(folder, workspace) for folder in both)
-    # The author of a project script knows which folders its earlier steps make.
-    can_tell = not shell.step_folders and os.path.isdir(native(workspace.root))
-    is_missing = can_tell and not all(os.path.isdir(native(folder)) for folder in state.folders)
-    if not origin or not is_inside or is_missing:
+    if not origin or not is_inside or _is_plainly_missing(state.folders, shell):
         state.folders = bounded(both) if origin else ()
     else:
         state.may_be_left_in(origin + left)
+
+
+def _is_plainly_missing(folders: Values, shell: Shell) -> bool:
+    """The author of a project script knows which folders its earlier steps make."""
+    can_tell = not shell.step_folders and os.path.isdir(native(shell.workspace.root))
+    return can_tell and not all(os.path.isdir(native(folder)) for folder in folders)
 
 
 def _enter(part: SegmentBuilder, invocation: Invocation, is_certain: bool) -> None:

@@ -135,6 +135,11 @@ class Segment(NamedTuple):
         return _effects(self.findings)
 
     @property
+    def innermost(self) -> Invocation | None:
+        """The program that it comes down to, if the catalog knows it."""
+        return self.layers[-1].invocation if self.layers else None
+
+    @property
     def is_unknown(self) -> bool:
         """Whether it runs a program or subcommand that the catalog does not know."""
         return any(finding.kind is FindingKind.UNKNOWN_PROGRAM for finding in self.findings)
@@ -206,8 +211,7 @@ class Verdict(NamedTuple):
     @property
     def innermost(self) -> Invocation | None:
         """The program that the last segment comes down to, if the catalog knows it."""
-        layers = self.segments[-1].layers if self.segments else ()
-        return layers[-1].invocation if layers else None
+        return self.segments[-1].innermost if self.segments else None
 
     @property
     def reasons(self) -> list[str]:

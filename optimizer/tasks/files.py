@@ -29,11 +29,6 @@ def folders_to_search(request: Request) -> list[str]:
     return folders
 
 
-def checkout_of(folder: str) -> str | None:
-    """The top of the git checkout that holds `folder`."""
-    return next((top for top in upwards(folder) if os.path.exists(native(f"{top}/.git"))), None)
-
-
 def existing(folders: Iterable[str], *names: str) -> list[str]:
     """The files of these names in these folders, in that order."""
     paths = (join(folder, name) for folder in folders for name in names)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 
 from optimizer.errors import PermoptError
-from optimizer.tasks.files import checkout_of
+from optimizer.workspace.project import checkout_of
 
 UNKNOWN, UNKNOWN_FILES = "${MAKE_VALUE}", "${MAKE_VALUE_FILES}"
 """What a `$(shell)` prints: anything, or the names of files that exist."""
@@ -36,7 +36,7 @@ class MakeVariables:
         """Every other variable may also be empty."""
         self._overrides: dict[str, list[str]] = {}
         self.commands: list[str] = []
-        self._printed = {"pwd": folder, "git rev-parse --show-toplevel": checkout_of(folder)}
+        self._folder = folder
         self._evaluate = evaluate
         self._budget = _MOST_CHARACTERS
 
@@ -148,8 +148,12 @@ class MakeVariables:
             return lookup[1]
         if path := re.fullmatch(r"dirname (/[\w./-]+)", command):
             return posixpath.dirname(path[1])
+        if command == "pwd":
+            return self._folder
+        if command == "git rev-parse --show-toplevel":
+            return checkout_of(self._folder, home="") or UNKNOWN
         lists_files = re.match(r"(?:find|ls|git ls-files)\b(?!.*\b(?:sed|awk|cut)\b)", command)
-        return self._printed.get(command) or (UNKNOWN_FILES if lists_files else UNKNOWN)
+        return UNKNOWN_FILES if lists_files else UNKNOWN
 
 
 def _choose(options: list[str], variant: _Variant) -> str:
@@ -188,11 +192,12 @@ def stem_of(word: str, pattern: str) -> str | None:
 
 def _substitute(old: str, new: str, text: str) -> str:
     """A word with an open end may match: `%.py` to `%.ok` turns `src/*` into `src/*.ok`."""
-    open_ends = ("*", UNKNOWN, UNKNOWN_FILES)
-    stems = (
-        (word, stem_of(word, old) or word if word.endswith(open_ends) else stem_of(word, old))
-        for word in text.split()
-    )
+
+    def stem_in(word: str) -> str | None:
+        stem = stem_of(word, old)
+        return (stem or word) if word.endswith(("*", UNKNOWN, UNKNOWN_FILES)) else stem
+
+    stems = ((word, stem_in(word)) for word in text.split())
     return " ".join(word if stem is None else new.replace("%", stem, 1) for word, stem in stems)
 
 

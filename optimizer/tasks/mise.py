@@ -81,7 +81,8 @@ def _tasks_in(root: str) -> list[_Task]:
     def merged(key: str) -> Table:
         return {name: value for c in configs for name, value in table(c.get(key)).items()}
 
-    settings, templates, variables = map(merged, ("task_config", "task_templates", "vars"))
+    keys = ("task_config", "task_templates", "vars", "env")
+    settings, templates, variables, environment = map(merged, keys)
     bodies = [item for config in configs for item in table(config.get("tasks")).items()]
     for include in strings(settings.get("includes")) or _TASK_FOLDERS:
         for path in [join(root, include)] if include.startswith("/") else expand(root, include):
@@ -91,7 +92,7 @@ def _tasks_in(root: str) -> list[_Task]:
         body = written if isinstance(written, dict) else {"run": written}
         template = table(templates.get(str(body.get("extends"))))
         body = {"dir": settings.get("dir"), **template, **body}
-        body["env"] = merged("env") | table(body.get("env"))
+        body["env"] = environment | table(body.get("env"))
         tasks.append(_Task(name, root, body, variables))
     return tasks
 

@@ -19,7 +19,7 @@ from optimizer.tasks.files import (
     strings,
     table,
 )
-from optimizer.tasks.packages import folders_with, selected_folders, workspace_of
+from optimizer.tasks.packages import folders_with, selected_folders, top_and_patterns
 
 _FAN_OUT = re.compile(
     r"(?<![\w-])(npm-run-all2?|run-[sp]|concurrently|conc)(?:@\S+)?(?![\w-])"
@@ -175,7 +175,7 @@ def _projects(request: Request) -> tuple[str, list[str]]:
     """The top of the monorepo, and the folders of its projects."""
     for path in existing(folders_to_search(request), "nx.json", "lerna.json")[:1]:
         request = request._replace(folder=posixpath.dirname(path))
-    top, patterns = workspace_of(request)
+    top, patterns = top_and_patterns(request)
     folders = list(folders_with(request, "package.json", top, patterns))
     for path in existing([request.folder], "lerna.json"):
         listed = strings(load(path, parse_jsonc).get("packages"))

@@ -32,7 +32,7 @@ def selected_folders(request: Request) -> list[str]:
         return list(
             map(posixpath.dirname, existing(folders_to_search(request), "package.json")[:1])
         )
-    top, patterns = workspace_of(request)
+    top, patterns = top_and_patterns(request)
     if TOP_PACKAGE in request.packages:
         others = tuple(selector for selector in request.packages if selector != TOP_PACKAGE)
         return list(dict.fromkeys([top, *selected_folders(request._replace(packages=others))]))
@@ -82,7 +82,7 @@ def expand(folder: str, pattern: str, depth: int = 0) -> Iterator[str]:
                 yield from expand(f"{folder}/{name}", rest, depth + 1)
 
 
-def workspace_of(request: Request) -> tuple[str, list[str]]:
+def top_and_patterns(request: Request) -> tuple[str, list[str]]:
     """Its folder and member globs. Without one, pnpm takes every package below the folder."""
     for path in existing(folders_to_search(request), "pnpm-workspace.yaml", "package.json"):
         if path.endswith(".yaml"):
