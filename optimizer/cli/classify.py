@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import partial
 from typing import BinaryIO
 
@@ -85,6 +86,12 @@ def _text_of(script: BinaryIO) -> str:
     content = script.read(4 * MAX_LENGTH + 4)  # A character takes up to four bytes.
     if is_utf16(content):
         raise PermoptError("The script is in UTF-16, which no shell runs. Save it as UTF-8.")
+    # A shell ends no line at a lone CR, and a backslash before CRLF does not continue one.
+    if re.search(rb"\r[^\n]|\\\r\n", content):
+        raise PermoptError(
+            "The script has a carriage return that a shell and an editor read differently. "
+            "Save it with LF line ends."
+        )
     return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")[: MAX_LENGTH + 1]
 
 

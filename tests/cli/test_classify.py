@@ -45,6 +45,21 @@ def test_a_script_is_assessed_however_it_was_saved(tmp_path, ending):
     assert "not bounded" in run("classify", "--script", tmp_path / "a.sh", "--mode", "human").stdout
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"#!/bin/sh\rls\rgit reset --hard\r",
+        b"echo a\r#; git reset --hard\n",
+        b"echo a \\\r\ngit reset --hard\r\n",
+    ],
+)
+def test_a_script_whose_lines_a_shell_would_split_differently_is_refused(tmp_path, content):
+    (tmp_path / "a.sh").write_bytes(content)
+    result = run("classify", "--script", tmp_path / "a.sh")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "LF line ends" in result.stderr
+
+
 def test_a_batch_has_one_answer_for_each_line_and_a_bad_line_costs_only_itself():
     lines = [
         '{"command": "ls"}',
